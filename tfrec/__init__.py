@@ -1,0 +1,36 @@
+"""GLocal-K, AutoRec, EASE/EASER and Caser on TensorFlow 2 and Keras 3."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+from tfrec.errors import InputError, TfrecError, TrainingError, UnsuitableError
+from tfrec.models import MODELS
+
+# Imported on first use, so that `--help` and a wrong flag do not wait for TensorFlow.
+_LAZY = {
+    **{entry.model.partition(":")[2]: entry.model for entry in MODELS.values()},
+    "Interactions": "tfrec.data.interactions:Interactions",
+    "Monitor": "tfrec.training.monitor:Monitor",
+    "Split": "tfrec.data.splits:Split",
+    "evaluate": "tfrec.evaluation.evaluate:evaluate",
+    "load": "tfrec.models.base:load",
+    "load_dataset": "tfrec.data.datasets:load_dataset",
+    "read_interactions": "tfrec.data.readers:read_interactions",
+    "read_titles": "tfrec.data.readers:read_titles",
+    "split": "tfrec.data.splits:split",
+}
+__all__ = ["InputError", "TfrecError", "TrainingError", "UnsuitableError"]
+__all__ += _LAZY
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return pkgutil.resolve_name(_LAZY[name])
+    if name in ("layers", "optimizers"):
+        return importlib.import_module(f"tfrec.{name}")
+    raise AttributeError(f"module 'tfrec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "layers", "optimizers"]

@@ -1,0 +1,1 @@
+"""Flags, commands, terminal output and the report."""

@@ -1,0 +1,1 @@
+"""Interactions and ids, readers, named data sets, splits and windows."""

@@ -1,0 +1,1 @@
+"""Metrics, and how a model is measured with them."""

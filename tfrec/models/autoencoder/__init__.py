@@ -1,0 +1,1 @@
+"""What GLocal-K and AutoRec share: the masked loss, full-batch training and blending."""

@@ -1,0 +1,74 @@
+"""A rating matrix to reconstruct, and a network's loss on it as a function of one flat vector."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfrec.models.autoencoder.network import Affine, Autoencoder, Decoded, encode, masked_loss
+from tfrec.optimizers.base import Objective
+from tfrec.serving.factors import Factors
+from tfrec.sparse.matrix import SparseMatrix
+from tfrec.training.cluster import Cluster
+
+Encoder = Callable[[Sequence[Affine]], tf.Tensor]
+
+
+class Problem:
+    """`inputs` and `targets` have a row for each item (item-based) or user. A worker takes some `rows`."""
+
+    def __init__(
+        self, inputs: sparse.csr_array, targets: sparse.csr_array, cluster: Cluster, bias_penalty: float = 0.0
+    ) -> None:
+        self.all_inputs, self.cluster, self.bias_penalty = inputs, cluster, bias_penalty
+        self.shape = targets.shape
+        self.rows = cluster.share(targets.indptr + 50 * np.arange(len(targets.indptr)))  # a row costs 50 ratings
+        self.targets = SparseMatrix.of(targets[self.rows])
+        self.inputs = self.targets if inputs is targets else SparseMatrix.of(inputs[self.rows])
+
+    def plain_encoder(self, affines: Sequence[Affine]) -> tf.Tensor:
+        """The codes of the inputs as they are."""
+        return encode(self.inputs, affines)
+
+    def objective(self, network: Autoencoder, encoder: Encoder) -> Objective:
+        """The loss, with the codes that `encoder` gives. Each point's `extra` is its `Decoded`."""
+        variables, cluster = network.trainable_variables, self.cluster
+
+        def evaluate(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Decoded]:
+            values = _parts(x, variables)
+            with tf.GradientTape() as tape, keras.StatelessScope(list(zip(variables, values, strict=True))) as scope:
+                values = [scope.get_current_value(variable) for variable in variables]
+                tape.watch(values)
+                affines, penalty = network.affines()
+                error, decoded = masked_loss(encoder(affines), affines[-1], self.targets)
+                loss = error + (penalty + self.bias_penalty * tf.nn.l2_loss(decoded.bias)) / cluster.size
+            gradients = tape.gradient(loss, values, unconnected_gradients="zero")
+            return (*cluster.sum([loss, flatten(gradients)]), decoded)
+
+        return Objective(cluster.function(evaluate))
+
+    def factors(self, decoded: Decoded) -> Factors:
+        """The predictions, with columns as users and rows as items."""
+        codes = np.zeros((self.shape[0], decoded.codes.shape[1]), np.float32)
+        codes[self.rows] = decoded.codes
+        no_bias = np.zeros(len(codes), np.float32)
+        return Factors(np.asarray(decoded.decoder), self.cluster.total(codes), np.asarray(decoded.bias), no_bias)
+
+
+def flatten(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
+    """One vector of all `tensors`."""
+    return tf.concat([tf.reshape(tensor, [-1]) for tensor in tensors], axis=0)
+
+
+def _parts(x: tf.Tensor, variables: Sequence[keras.Variable]) -> list[tf.Tensor]:
+    parts = tf.split(x, [math.prod(variable.shape) for variable in variables])
+    return [tf.reshape(part, variable.shape) for part, variable in zip(parts, variables, strict=True)]
+
+
+def assign(network: keras.Model, x: tf.Tensor) -> None:
+    """The inverse of `flatten` on the network's variables."""
+    for variable, value in zip(network.trainable_variables, _parts(x, network.trainable_variables), strict=True):
+        variable.assign(value)

@@ -1,0 +1,77 @@
+"""One stage of full-batch training."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfrec.models.autoencoder.config import AutoencoderConfig
+from tfrec.models.autoencoder.problem import Encoder
+from tfrec.optimizers import MINIMIZERS
+from tfrec.optimizers.base import Minimizer, Objective, Point
+from tfrec.storage import prefixed, under
+from tfrec.training.monitor import Curve
+
+_LEAST_GAIN = 1e-4  # in RMSE, in stars
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """Up to `iterations` in all, `per_epoch` at a time. With `restart`, each epoch is a fresh minimisation."""
+
+    name: str
+    iterations: int
+    per_epoch: int
+    encoder: Callable[[], Encoder]
+    restart: bool = False
+
+
+class StageTrainer:
+    """`observe` gives a point's figures. If they hold `validation_rmse`, the best point is kept and ends it."""
+
+    def __init__(
+        self,
+        stage: Stage,
+        objective: Objective,
+        x: tf.Tensor,
+        config: AutoencoderConfig,
+        observe: Callable[[Point], dict[str, float]],
+        error_to_beat: float = np.inf,
+    ) -> None:
+        self._stage, self._objective, self._observe, self._patience = stage, objective, observe, config.patience
+        self._minimizer: Minimizer = pkgutil.resolve_name(MINIMIZERS[config.optimizer])(objective, config.corrections)
+        self._x = x
+        self._point: Point | None = None
+        self.best_x, self.best_error, self.best_epochs = x, error_to_beat, 0
+
+    def epoch(self, number: int) -> dict[str, float]:
+        if self._stage.restart:
+            self._minimizer.restore({})
+        iterations = min(self._stage.per_epoch, self._stage.iterations - number * self._stage.per_epoch)
+        self._point = self._minimizer.minimize(self._point or self._objective(self._x), iterations)
+        self._x = self._point.x
+        figures = self._observe(self._point)
+        error = figures.get("validation_rmse")
+        if error is None or error < self.best_error - _LEAST_GAIN:
+            self.best_x, self.best_error, self.best_epochs = self._x, error or np.inf, number + 1
+        return {"loss": self._point.loss, **figures}
+
+    def best(self) -> Point:
+        """The point to go on from."""
+        return self._point if self._point and self._point.x is self.best_x else self._objective(self.best_x)
+
+    def is_done(self, curve: Curve) -> bool:
+        # Early on, the error may rise and fall again: wait longer the further training has come.
+        return len(curve) - self.best_epochs >= max(self._patience, self.best_epochs // 4)
+
+    def state(self) -> dict[str, Any]:
+        best = {"best_x": self.best_x.numpy(), "best_error": self.best_error, "best_epochs": self.best_epochs}
+        return {"x": self._x.numpy()} | best | prefixed("minimizer", {} if self._stage.restart else self._minimizer.state())
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._x, self.best_x = tf.constant(state["x"]), tf.constant(state["best_x"])
+        self.best_error, self.best_epochs = state["best_error"], state["best_epochs"]
+        self._minimizer.restore(under("minimizer", state))

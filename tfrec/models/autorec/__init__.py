@@ -1,0 +1,1 @@
+"""AutoRec (Sedhain, Menon, Sanner and Xie, WWW 2015)."""

@@ -1,0 +1,36 @@
+"""AutoRec's settings."""
+
+import dataclasses
+
+from tfrec.config import setting
+from tfrec.errors import InputError
+from tfrec.models.autoencoder.config import OPTIMIZER_HELP, OPTIMIZERS, AutoencoderConfig
+
+_ACTIVATIONS = ("sigmoid", "identity")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class AutoRecConfig(AutoencoderConfig):
+    """AutoRec: an autoencoder that predicts ratings."""
+
+    name = "autorec"
+
+    optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
+    based_on: str = setting("item", "item (I-AutoRec) or user (U-AutoRec).", choices=("item", "user"))
+    hidden: tuple[int, ...] = setting(
+        (500,), "Units in each hidden layer; the deep form is 500,250,500.", low=1, search=(100, 250, 500)
+    )
+    hidden_activation: str = setting("sigmoid", "The paper's g.", choices=_ACTIVATIONS)
+    output_activation: str = setting(
+        "identity", "The paper's f. A sigmoid is stretched over the rating scale.", choices=_ACTIVATIONS
+    )
+    lamda: float | None = setting(
+        None, "The weight of the sum of squared weights, spelled as in the authors' code. Unset: scaled to the data.", low=0
+    )
+    max_iter: int = setting(300, "Iterations.", low=1)
+    epoch_iter: int = setting(10, "Iterations between two looks at the error. scipy and tfp restart at each.", low=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.output_activation == "sigmoid" and (self.centre or self.n_members > 1 or self.n_opposite):
+            raise InputError("--output_activation=sigmoid cannot be centred or blended; add --preset=official")

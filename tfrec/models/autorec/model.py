@@ -1,0 +1,66 @@
+"""AutoRec: reconstruct each item's (or user's) ratings from themselves."""
+
+import itertools
+
+import keras
+
+from tfrec.data.interactions import Interactions
+from tfrec.layers.seeds import seeds
+from tfrec.models.autoencoder.model import AutoencoderModel
+from tfrec.models.autoencoder.network import centred_sigmoid
+from tfrec.models.autoencoder.problem import Problem
+from tfrec.models.autoencoder.trainer import Stage
+from tfrec.models.autorec.config import AutoRecConfig
+from tfrec.models.autorec.network import AutoRecNetwork
+from tfrec.serving.factors import squashed
+
+
+class AutoRec(AutoencoderModel):
+    """Predicts ratings. Settings: `AutoRecConfig`."""
+
+    config_class = AutoRecConfig
+    config: AutoRecConfig
+
+    @property
+    def user_based(self) -> bool:  # type: ignore[override]
+        return self.config.based_on == "user"
+
+    @property
+    def squashes(self) -> bool:  # type: ignore[override]
+        return self.config.output_activation == "sigmoid"
+
+    def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> AutoRecNetwork:
+        config, normal = self.config, keras.initializers.RandomNormal
+        lamda = self.usual_penalty(shape, n_ratings) / 2 if config.lamda is None else config.lamda
+        sigmoid = centred_sigmoid if config.centre else "sigmoid"
+        hidden = sigmoid if config.hidden_activation == "sigmoid" else "linear"
+        layers = [*((units, hidden) for units in config.hidden), (shape[1], squashed if self.squashes else "linear")]
+        start = iter(seeds(seed, 2 * len(layers)))
+        return AutoRecNetwork(
+            [
+                keras.layers.Dense(
+                    units,
+                    activation,
+                    kernel_initializer=normal(stddev=0.01, seed=next(start)),
+                    bias_initializer=normal(stddev=0.001, seed=next(start)),
+                    kernel_regularizer=keras.regularizers.L2(lamda),
+                    name=str(number),
+                )
+                for number, (units, activation) in enumerate(layers)
+            ]
+        )
+
+    def stages(self, network: AutoRecNetwork, problem: Problem) -> list[Stage]:
+        return [Stage("training", self.config.max_iter, self.config.epoch_iter, lambda: problem.plain_encoder)]
+
+    def memory_needed(self, data: Interactions) -> float:
+        config = self.config
+        width = max(data.shape) if config.n_opposite else data.shape[self.user_based]
+        sizes = [width * (1 + config.two_channels), *config.hidden, width]
+        weights = sum(a * b for a, b in itertools.pairwise(sizes))
+        activations = 6 * sum(config.hidden) * max(data.shape)
+        return 4 * (weights * self._vectors_needed(None) + activations) + 120 * len(data) + 2e8
+
+    def memory_advice(self, data: Interactions, free: float) -> str:
+        units = self._largest_fitting("hidden", max(self.config.hidden), data, free)
+        return f"--hidden={units} would fit" if units else "use less data"

@@ -1,0 +1,1 @@
+"""Caser (Tang and Wang, WSDM 2018)."""

@@ -1,0 +1,1 @@
+"""GLocal-K (Han, Lim, Long, Burgstaller and Poon, CIKM 2021)."""

@@ -1,0 +1,76 @@
+"""GLocal-K: pre-train a kernelised autoencoder, then fine-tune it behind a global convolution."""
+
+from typing import Any
+
+from tfrec.data.interactions import Interactions
+from tfrec.layers import GlobalKernel, KernelLayer
+from tfrec.layers.seeds import seeds
+from tfrec.models.autoencoder.model import AutoencoderModel
+from tfrec.models.autoencoder.network import centred_sigmoid
+from tfrec.models.autoencoder.problem import Problem
+from tfrec.models.autoencoder.trainer import Stage
+from tfrec.models.glocalk.config import GLocalKConfig
+from tfrec.models.glocalk.network import GLocalKNetwork
+
+
+class GLocalK(AutoencoderModel):
+    """Predicts ratings. Settings: `GLocalKConfig`.
+
+    >>> model = GLocalK(gk_size=3).fit(tfrec.load_dataset("ml-100k").train)  # doctest: +SKIP
+    """
+
+    config_class = GLocalKConfig
+    config: GLocalKConfig
+
+    @property
+    def keeps_cold(self) -> bool:  # type: ignore[override]
+        """The notebook scores catalogue entries with no rating by the network too."""
+        return not self.config.centre and self.config.preset == "official"
+
+    def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> GLocalKNetwork:
+        config = self.config
+        start = iter(seeds(seed, config.n_layers + 1 + config.n_conv))
+        lambda_2 = self.usual_penalty(shape, n_ratings) if config.lambda_2 is None else config.lambda_2
+
+        def layer(name: str, units: int, activation: Any) -> KernelLayer:
+            return KernelLayer(units, config.n_dim, activation, config.lambda_s, lambda_2, next(start), name=name)
+
+        activation = centred_sigmoid if config.centre else "sigmoid"
+        stack = [layer(str(number), config.n_hid, activation) for number in range(config.n_layers)]
+        stack.append(layer("out", shape[1], "linear"))
+        identity = config.conv_start == "identity"
+        global_kernels = [
+            GlobalKernel(config.gk_size, config.dot_scale, 0.0 if identity else 0.1, next(start), name=f"conv_kernel{n or ''}")
+            for n in range(config.n_conv if config.epoch_f else 0)
+        ]
+        return GLocalKNetwork(stack, global_kernels, identity)
+
+    def stages(self, network: GLocalKNetwork, problem: Problem) -> list[Stage]:
+        config = self.config
+        return [
+            Stage("pre-training", config.epoch_p * config.iter_p, config.iter_p, lambda: problem.plain_encoder, config.restart),
+            Stage(
+                "fine-tuning",
+                config.epoch_f * config.iter_f,
+                config.iter_f,
+                lambda: network.fine_tuning_encoder(problem),
+                config.restart,
+            ),
+        ]
+
+    def memory_needed(self, data: Interactions) -> float:
+        config, (n_users, n_items) = self.config, data.shape
+        widest = max(data.shape) if config.n_opposite else n_users
+        weights = config.n_hid * ((2 + config.two_channels) * widest + (config.n_layers - 1) * config.n_hid)
+        vectors = self._vectors_needed(max(config.iter_p, config.iter_f) if config.restart else None) + 4
+        needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(data.shape) + 120 * len(data) + 2e8
+        entries, cells = len(data) * (1 + config.two_channels), n_users * n_items * (1 + config.two_channels)
+        for _ in range(config.n_conv if config.epoch_f else 0):
+            products = entries * config.gk_size**2
+            entries = products * cells / (products + cells)
+            needed += 12 * products + 28 * entries
+        return needed
+
+    def memory_advice(self, data: Interactions, free: float) -> str:
+        n_hid = self._largest_fitting("n_hid", self.config.n_hid, data, free)
+        return f"--n_hid={n_hid} would fit" if n_hid else "try --epoch_f=0 with a small --n_hid, or less data"

@@ -1,0 +1,54 @@
+"""The saved model: a folder with `model.json` and one archive of arrays. Nothing in it is code."""
+
+import json
+import re
+import uuid
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from tfrec.errors import InputError
+from tfrec.storage import read_state, write_state, write_text
+
+FORMAT = 1
+_INDEX = "model.json"
+_ARCHIVE = re.compile(r"arrays-[0-9a-f]{32}\.npz")
+DAMAGE = (OSError, ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile, NotImplementedError)
+
+
+def _index(folder: Path) -> dict[str, Any]:
+    index = json.loads((folder / _INDEX).read_text(encoding="utf-8"))
+    if index["format"] > FORMAT:
+        raise InputError(f"{folder} has format {index['format']}, from a newer tfrec; this one reads {FORMAT}")
+    if not _ARCHIVE.fullmatch(index["arrays"]):
+        raise ValueError(f"{_INDEX} names no archive of this folder")
+    return index
+
+
+def write(folder: Path, description: dict[str, Any], state: dict[str, Any]) -> None:
+    """Save a model. An earlier one stays whole until `model.json` is replaced, which is the last step."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; a model is saved as a folder")
+    try:
+        earlier = _index(folder)["arrays"] if (folder / _INDEX).exists() else None
+    except DAMAGE:
+        raise InputError(f"{folder / _INDEX} is not a model of this tfrec; save to another folder") from None
+    archive = f"arrays-{uuid.uuid4().hex}.npz"
+    write_state(folder / archive, state)
+    write_text(folder / _INDEX, json.dumps({"format": FORMAT, **description, "arrays": archive}, indent=1) + "\n")
+    if earlier:
+        (folder / earlier).unlink(missing_ok=True)
+
+
+def find(path: Path) -> Path:
+    """The model's folder: `path`, or `model/` inside it if it is a run's."""
+    for folder in (path, path / "model"):
+        if (folder / _INDEX).is_file():
+            return folder
+    raise InputError(f"{path} is not a saved model: it has no {_INDEX}")
+
+
+def read(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What `write` was given."""
+    index = _index(folder)
+    return index, read_state(folder / index["arrays"])

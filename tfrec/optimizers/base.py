@@ -1,0 +1,87 @@
+"""What a minimiser is given, and what it promises."""
+
+import abc
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tfrec.errors import TrainingError
+
+# A float32 sum of many terms is noisy in about its last two digits.
+_RESOLUTION = 1e-5
+
+
+class Point(NamedTuple):
+    """A float32 vector, and what the objective gave there."""
+
+    x: tf.Tensor
+    loss: float
+    gradient: tf.Tensor
+    extra: Any = None
+
+
+class Objective:
+    """Wraps `function(x) -> (loss, gradient, extra)`, and keeps the loss of every evaluation."""
+
+    def __init__(self, function: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor, Any]]) -> None:
+        self.function = function
+        self.losses: list[float] = []
+
+    def __call__(self, x: tf.Tensor) -> Point:
+        loss, gradient, extra = self.function(x)
+        self.losses.append(float(loss))
+        return Point(x, self.losses[-1], gradient, extra)
+
+
+@tf.function(reduce_retracing=True, autograph=False)
+def _dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return tf.tensordot(a, b, 1)
+
+
+def dot(a: tf.Tensor, b: tf.Tensor) -> float:
+    """The inner product of two vectors."""
+    return float(_dot(a, b))
+
+
+class Minimizer(abc.ABC):
+    """Minimises one objective, some iterations at a time. `corrections` is L-BFGS's memory."""
+
+    def __init__(self, objective: Objective, corrections: int = 10) -> None:
+        self.objective, self.corrections = objective, corrections
+
+    def minimize(self, start: Point, iterations: int) -> Point:
+        """The point after `iterations`, or sooner at a minimum. Raises `TrainingError` on a failure."""
+        point = self._finite(start)
+        return self._finite(self._run(point, iterations))
+
+    @abc.abstractmethod
+    def _run(self, start: Point, iterations: int) -> Point: ...
+
+    def state(self) -> dict[str, Any]:
+        """What carries over from one call of `minimize` to the next."""
+        return {}
+
+    def restore(self, state: dict[str, Any]) -> None:  # noqa: B027
+        """Go on from `state`; start afresh if it is empty."""
+
+    @staticmethod
+    def _finite(point: Point) -> Point:
+        if not math.isfinite(point.loss + float(tf.reduce_sum(point.gradient))):
+            raise TrainingError("training diverged: the loss or its gradient is not finite; try milder settings")
+        return point
+
+    def _stalled(self, point: Point) -> Point:
+        """After a failed line search: `point` if float32 can show no better one downhill, else an error."""
+        slope = dot(self._finite(point).gradient, point.gradient)
+        if slope == 0:
+            return point
+        # The step that should gain a visible amount: at a minimum, it overshoots and the slope turns.
+        step = 10 * _RESOLUTION * max(abs(point.loss), 1) / slope
+        if dot(self.objective(point.x - step * point.gradient).gradient, point.gradient) <= 0:
+            return point
+        raise TrainingError(
+            f"the line search failed at loss {point.loss:.6g}, which is not a minimum; "
+            "try another --optimizer or --seed"
+        )

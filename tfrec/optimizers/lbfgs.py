@@ -1,0 +1,110 @@
+"""L-BFGS in float32 on TensorFlow ops, taking the steps that SciPy's L-BFGS-B takes without bounds."""
+
+import math
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from scipy.linalg import solve_triangular
+from scipy.optimize._dcsrch import DCSRCH
+
+from tfrec.optimizers.base import Minimizer, Objective, Point, dot
+
+# L-BFGS-B's constants.
+_LINE_SEARCH = {"ftol": 1e-3, "gtol": 0.9, "xtol": 0.1, "stpmin": 0.0, "stpmax": 1e10}
+_MAX_TRIALS = 20
+_EPSILON = np.finfo(np.float64).eps
+
+
+@tf.function(reduce_retracing=True, autograph=False)
+def _dots(vectors: list[tf.Tensor], other: tf.Tensor) -> tf.Tensor:
+    return tf.stack([tf.tensordot(vector, other, 1) for vector in vectors])
+
+
+@tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
+def _combine(weights: tf.Tensor, vectors: list[tf.Tensor]) -> tf.Tensor:
+    return sum(weights[place] * vector for place, vector in enumerate(vectors))
+
+
+def _combination(weights: Any, vectors: list[tf.Tensor]) -> tf.Tensor:
+    return _combine(tf.constant(weights, tf.float32), vectors)
+
+
+class LBFGS(Minimizer):
+    """Uses the compact form of Byrd, Nocedal and Schnabel (1994).
+
+    That reads the stored steps S and gradient changes Y twice an iteration, and leaves the rest to small
+    float64 matrices.
+    """
+
+    def __init__(self, objective: Objective, corrections: int = 10) -> None:
+        super().__init__(objective, corrections)
+        self.restore({})
+
+    def state(self) -> dict[str, Any]:
+        vectors = {f"vector{place}": vector.numpy() for place, vector in enumerate(self._pairs)}
+        return vectors | {"sy": self._sy, "yy": self._yy, "along": self._along}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._sy, self._yy = (state.get(name, np.empty((0, 0))) for name in ("sy", "yy"))  # upper S'Y, and Y'Y
+        self._along = state.get("along", np.empty((0, 2)))  # each pair's s and y, times the gradient
+        self._pairs = [tf.constant(state[f"vector{place}"]) for place in range(self._along.size)]  # s, y, s, ...
+
+    def _direction(self, gradient: tf.Tensor) -> tf.Tensor:
+        if not self._pairs:
+            return -gradient
+        gamma = self._sy[-1, -1] / self._yy[-1, -1]
+        alpha = solve_triangular(self._sy, self._along[:, 0])
+        rest = np.diag(self._sy) * alpha + gamma * (self._yy @ alpha - self._along[:, 1])
+        beta = solve_triangular(self._sy, rest, trans="T")
+        weights = np.append(np.stack([-beta, gamma * alpha], axis=1), -gamma)
+        return _combination(weights, [*self._pairs, gradient])
+
+    def _search(self, start: Point, direction: tf.Tensor) -> tuple[Point, float, float] | None:
+        """The More-Thuente line search: the new point, the step, and how much the slope rose."""
+        slope = dot(start.gradient, direction)
+        if not slope < 0:
+            return None
+        trial, trial_step, trial_slope = start, 0.0, slope
+
+        def loss(step: float) -> float:
+            nonlocal trial, trial_step, trial_slope
+            trial = start  # frees the last trial before the next is made
+            trial, trial_step = self.objective(_combination([1, step], [start.x, direction])), step
+            trial_slope = dot(trial.gradient, direction)
+            return trial.loss
+
+        search = DCSRCH(loss, lambda _: trial_slope, **_LINE_SEARCH)
+        with np.errstate(all="ignore"):
+            search(1.0 if self._pairs else 1 / math.sqrt(-slope), start.loss, slope, _MAX_TRIALS + 1)
+        return (trial, trial_step, trial_slope - slope) if trial.loss < start.loss else None
+
+    def _remember(self, s: tf.Tensor, y: tf.Tensor, sy: float, gradient: tf.Tensor) -> None:
+        kept = slice(int(len(self._sy) >= self.corrections), None)
+        self._pairs = [*self._pairs[2 * kept.start :], s, y]
+        along = _dots(self._pairs, gradient).numpy().astype(np.float64).reshape(-1, 2)
+        # y is the change of the gradient, so the older vectors' products with it come free.
+        with_y = along[:-1] - self._along[kept]
+        self._sy, self._yy = (np.pad(matrix[kept, kept], (0, 1)) for matrix in (self._sy, self._yy))
+        self._sy[:, -1] = [*with_y[:, 0], sy]
+        self._yy[:, -1] = self._yy[-1] = [*with_y[:, 1], dot(y, y)]
+        self._along = along
+
+    def _run(self, start: Point, iterations: int) -> Point:
+        point = start
+        while iterations:
+            direction = self._direction(point.gradient)
+            found = self._search(point, direction)
+            if found is None:
+                if not self._pairs:
+                    return self._stalled(point)
+                self.restore({})
+                continue
+            following, step, rise = found
+            if rise > _EPSILON:
+                s = direction if step == 1 else step * direction
+                self._remember(s, following.gradient - point.gradient, step * rise, following.gradient)
+            else:
+                self.restore({})
+            point, iterations = following, iterations - 1
+        return point

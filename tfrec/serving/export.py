@@ -1,0 +1,95 @@
+"""The SavedModel that TF Serving loads: id lookup, leaving out seen items and top-k, all in the graph."""
+
+import errno
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from tfrec.data.interactions import Interactions, Scale
+from tfrec.serving.recommender import Recommender, Scores
+from tfrec.serving.scorer import take
+
+_TEXT, _NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
+
+
+def _table(text: np.ndarray) -> tf.lookup.StaticHashTable:
+    positions = tf.range(len(text), dtype=tf.int32)
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(tf.constant(text), positions), len(text))
+
+
+def _signatures(root: tf.Module, recommender: Recommender, scale: Scale | None) -> dict[str, tf.types.experimental.Callable]:
+    def listed(scores: Scores, k: tf.Tensor) -> dict[str, tf.Tensor]:
+        top = recommender.top(scores, k)
+        return {"items": take(root.names, top.items + 1), "scores": top.scores, "known": top.known}
+
+    def serving_default(user: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
+        return listed(recommender.for_users(root.users.lookup(user), recommender.default_ceiling), k)
+
+    def from_history(user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: tf.Tensor | None = None) -> dict:
+        stars = tf.fill(tf.shape(history), 5.0)
+        if scale is not None:
+            stars = tf.reshape(5 - (scale.high - ratings) / scale.star, tf.shape(history))
+        found = root.users.lookup(user), root.items.lookup(history)
+        return listed(recommender.for_histories(*found, stars, recommender.default_ceiling), k)
+
+    def predict(user: tf.Tensor, item: tf.Tensor) -> dict[str, tf.Tensor]:
+        scores, known = recommender.for_pairs(root.users.lookup(user), root.items.lookup(item))
+        return {"scores": scores, "known": known}
+
+    history = {"user": _TEXT, "history": tf.TensorSpec([None, None], tf.string), "k": _NUMBERS}
+    graphs = {
+        "serving_default": (serving_default, {"user": _TEXT, "k": _NUMBERS}),
+        "recommend_from_history": (from_history, history | ({"ratings": tf.TensorSpec([None, None])} if scale else {})),
+        "predict": (predict, {"user": _TEXT, "item": _TEXT}),
+    }
+    return {
+        name: tf.function(body, autograph=False).get_concrete_function(
+            **{key: tf.TensorSpec.from_spec(spec, key) for key, spec in specs.items()}
+        )
+        for name, (body, specs) in graphs.items()
+    }
+
+
+def _write_warmup(folder: Path, signatures: dict, example: dict[str, list]) -> None:
+    from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
+
+    (folder / "assets.extra").mkdir()
+    with tf.io.TFRecordWriter(str(folder / "assets.extra" / "tf_serving_warmup_requests")) as writer:
+        for name, signature in signatures.items():
+            log = PredictionLog()
+            log.predict_log.request.model_spec.signature_name = name
+            for key, spec in signature.structured_input_signature[1].items():
+                log.predict_log.request.inputs[key].CopyFrom(tf.make_tensor_proto(example[key], spec.dtype))
+            writer.write(log.SerializeToString())
+
+
+def export(recommender: Recommender, seen: Interactions, scale: Scale | None, base: Path) -> Path:
+    """Write the next numbered version under `base`. With a `scale`, histories come with ratings."""
+    users, items = (ids.text.to_numpy(object) for ids in (seen.users, seen.items))
+    root = tf.Module()
+    root.users, root.items = _table(users), _table(items)
+    root.names = tf.Variable(np.append("", items), trainable=False)
+    root.arrays = list(recommender.variables)
+    signatures = _signatures(root, recommender, scale)
+    user, item = users[seen.user[0]], items[seen.item[0]]
+    example = {"user": [user], "item": [item], "k": [10], "history": [[item]], "ratings": [[scale and scale.high]]}
+
+    base.mkdir(parents=True, exist_ok=True)
+    # The server polls `base` for numbered folders, so a version gets its number only when it is whole.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=base) as holder:
+        partial = Path(holder) / "model"
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        tf.saved_model.save(root, str(partial), signatures, options)
+        _write_warmup(partial, signatures, example)
+        while True:
+            taken = [int(path.name) for path in base.iterdir() if path.name.isdecimal()]
+            version = base / str(max(taken, default=0) + 1)
+            try:
+                os.rename(partial, version)
+                return version
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # else another export took the number
+                    raise

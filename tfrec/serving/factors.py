@@ -1,0 +1,139 @@
+"""Predicted ratings as a low-rank product, which every rating model here reduces to."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import linalg, sparse
+
+from tfrec.data.interactions import Scale
+from tfrec.serving.scorer import History, Scorer, take
+
+_PAIRS_A_STEP = 2**11
+_TASTES = 64  # the directions in which a new user is placed
+_NOISE = 0.7  # the variance of a rating about its prediction, in stars squared
+
+
+@dataclasses.dataclass(frozen=True)
+class Factors:
+    """The score of user u for item i is user[u] . item[i] + user_bias[u] + item_bias[i]."""
+
+    user: np.ndarray
+    item: np.ndarray
+    user_bias: np.ndarray
+    item_bias: np.ndarray
+
+    def transposed(self) -> Self:
+        """With the roles of users and items exchanged."""
+        return type(self)(self.item, self.user, self.item_bias, self.user_bias)
+
+    def at(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The scores of these pairs."""
+        scores = self.user_bias[users] + self.item_bias[items]
+        for start in range(0, len(users), _PAIRS_A_STEP):
+            part = slice(start, start + _PAIRS_A_STEP)
+            scores[part] += np.einsum("ij,ij->i", self.user[users[part]], self.item[items[part]])
+        return scores
+
+    @classmethod
+    def blend(cls, parts: Sequence[Self], weights: Sequence[float]) -> Self:
+        """The factors of the weighted sum of the parts' scores."""
+        used = [(part, np.float32(weight)) for part, weight in zip(parts, weights, strict=True) if weight]
+        return cls(
+            np.hstack([part.user * weight for part, weight in used]),
+            np.hstack([part.item for part, _ in used]),
+            np.sum([part.user_bias * weight for part, weight in used], axis=0),
+            np.sum([part.item_bias * weight for part, weight in used], axis=0),
+        )
+
+    def principal(self, rank: int) -> Self:
+        """The nearest scores with at most `rank` factors; the users' have mean 0 and variance 1."""
+        if not self.user.shape[1]:
+            return self
+        user_mean, item_mean = self.user.mean(0), self.item.mean(0)
+        user, item = self.user - user_mean, self.item - item_mean
+        # With user' user = n V S^2 V', user V / S is white. The rotation then sorts what the items see of it.
+        variances, axes = linalg.eigh(_gram(user) / len(user))
+        kept = variances > 1e-6 * variances[-1] + 1e-20
+        axes, spread = axes[:, kept], np.sqrt(variances[kept])
+        _, rotation = linalg.eigh((axes * spread).T @ _gram(item) @ (axes * spread))
+        rotation = rotation[:, ::-1][:, :rank]
+        return type(self)(
+            user @ (axes / spread @ rotation).astype(np.float32),
+            item @ (axes * spread @ rotation).astype(np.float32),
+            self.user_bias + user @ item_mean,
+            self.item_bias + self.item @ user_mean,
+        )
+
+    def with_averages(self, known_users: np.ndarray, known_items: np.ndarray) -> Self:
+        """With one more user and item for the unknown. They, and all who are not known, are the average."""
+
+        def averaged(array: np.ndarray, known: np.ndarray) -> np.ndarray:
+            extended = np.concatenate([array, array[:1]])
+            extended[~np.append(known, False)] = array[known].mean(0)
+            return extended
+
+        known = (known_users, known_items, known_users, known_items)
+        return type(self)(*map(averaged, vars(self).values(), known))
+
+
+def _gram(matrix: np.ndarray) -> np.ndarray:
+    return (matrix.T @ matrix).astype(np.float64)
+
+
+def fold_in_basis(factors: Factors, seen: sparse.csr_array) -> np.ndarray:
+    """[items, tastes + 2]: the directions in which trained users differ, then the average user's scores."""
+    known = np.diff(seen.indptr) > 0
+    users = dataclasses.replace(factors, user=factors.user[:-1][known], user_bias=factors.user_bias[:-1][known])
+    tastes = users.principal(_TASTES)
+    generosity = np.full(len(tastes.item), tastes.user_bias.std())
+    average = tastes.item_bias + tastes.user_bias.mean()
+    return np.column_stack([tastes.item, generosity, average])[:-1].astype(np.float32)
+
+
+class FactorScorer(Scorer):
+    """Scores in stars, from factors that end with the unknown user and item.
+
+    A new user's column is fitted by ridge regression on the item codes. The penalty is whitened by the
+    trained users' columns, so a short history stays near the average user, and has nothing to tune.
+    """
+
+    def __init__(self, factors: Factors, basis: np.ndarray, scale: Scale, squash: bool = False) -> None:
+        super().__init__()
+        # The biases ride along as two more factors.
+        user = np.column_stack([factors.user, factors.user_bias, np.ones(len(factors.user), np.float32)])
+        item = np.column_stack([factors.item, np.ones(len(factors.item), np.float32), factors.item_bias])
+        self._user, self._item, self._basis = self.keep(user), self.keep(item), self.keep(basis)
+        self._scale, self._squash = scale, squash
+
+    def of_users(self, users: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(take(self._user, users), self._item.read_value()[:-1], transpose_b=True)
+
+    def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
+        target = history.stars
+        if self._squash:
+            share = tf.clip_by_value((target - 1) / 4, 0.1, 0.9)
+            target = tf.math.log(share / (1 - share))
+        rows = take(self._basis, history.items)
+        codes = rows[..., :-1] * tf.cast(history.latest, tf.float32)[..., None]
+        gram = tf.matmul(codes, codes, transpose_a=True) + _NOISE * tf.eye(codes.shape[-1])
+        moments = tf.matmul(codes, (target - rows[..., -1])[..., None], transpose_a=True)
+        tastes = tf.linalg.solve(gram, moments)[..., 0]
+        return tf.matmul(tf.pad(tastes, [[0, 0], [0, 1]], constant_values=1), self._basis, transpose_b=True)
+
+    def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(take(self._user, users) * take(self._item, items), axis=1)
+
+    def finish(self, scores: tf.Tensor) -> tf.Tensor:
+        stars = squashed(scores) if self._squash else scores
+        low, high = self._scale
+        return tf.clip_by_value(stars * self._scale.star + (low - self._scale.star), low, high)
+
+
+@keras.saving.register_keras_serializable("tfrec")
+def squashed(scores: tf.Tensor) -> tf.Tensor:
+    """A sigmoid that spans the stars."""
+    return 1 + 4 * tf.sigmoid(scores)

@@ -1,0 +1,126 @@
+"""From a scorer to top-k lists. `recommend`, evaluation and the SavedModel all run this graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfrec.serving.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
+
+_USERS = tf.TensorSpec([None], tf.int32)
+
+
+class Scores(NamedTuple):
+    """[n, items] with `FLOOR` for what is left out, and whether each row is the model's or popularity's."""
+
+    values: tf.Tensor
+    known: tf.Tensor
+
+
+class Top(NamedTuple):
+    """[n, k] items and scores, best first. A list that ran out ends with item -1 and `FLOOR`."""
+
+    items: tf.Tensor
+    scores: tf.Tensor
+    known: tf.Tensor
+
+
+def _replace_rows(values: tf.Tensor, rows: tf.Tensor, replacement: tf.Tensor) -> tf.Tensor:
+    return tf.tensor_scatter_nd_update(values, rows[:, None], replacement)
+
+
+def _places(mask: tf.Tensor) -> tf.Tensor:
+    return tf.cast(tf.where(mask), tf.int32)
+
+
+class Recommender(Holder):
+    """`seen` is users by items; `popularity` ranks items for strangers; only `candidates` are recommended."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        seen: sparse.csr_array,
+        popularity: np.ndarray,
+        candidates: np.ndarray,
+        predicts_ratings: bool,
+    ) -> None:
+        super().__init__()
+        self.scorer, self.candidates, self._predicts_ratings = scorer, candidates, predicts_ratings
+        self.variables += scorer.variables
+        self.n_items = seen.shape[1]
+        self.known_users = np.append(np.diff(seen.indptr) > 0, False)
+        self.known_items = np.bincount(seen.indices, minlength=self.n_items + 1) > 0
+        self._known_users, self._known_items = self.keep(self.known_users), self.keep(self.known_items)
+        self._indptr, self._seen = self.keep(with_unknown(seen.indptr)), self.keep(seen.indices.astype(np.int32))
+        self._popularity = self.keep(popularity.astype(np.float32))
+        self.default_ceiling = self.keep(self.ceiling(candidates))
+
+        ceiling, flag = tf.TensorSpec([self.n_items]), tf.TensorSpec([], tf.bool)
+        history = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])]
+        scores = Scores(tf.TensorSpec([None, self.n_items]), tf.TensorSpec([None], tf.bool))
+        self.run_users = tf.function(self.for_users, [_USERS, ceiling, flag], autograph=False)
+        self.run_histories = tf.function(self.for_histories, [_USERS, *history, ceiling, flag], autograph=False)
+        self.run_top = tf.function(self.top, [scores, _USERS], autograph=False)
+        self.run_pairs = tf.function(self.for_pairs, [_USERS, _USERS], autograph=False)
+
+    @staticmethod
+    def ceiling(allowed: np.ndarray) -> np.ndarray:
+        """The highest score that each item may have."""
+        return np.where(allowed, -FLOOR, FLOOR).astype(np.float32)
+
+    def _limited(self, values: tf.Tensor, known: tf.Tensor, ceiling: tf.Tensor, seen: tf.Tensor) -> Scores:
+        strangers = _places(~known)[:, 0]
+        popular = tf.broadcast_to(self._popularity, [tf.size(strangers), self.n_items])
+        values = tf.minimum(_replace_rows(values, strangers, popular), ceiling)
+        return Scores(tf.tensor_scatter_nd_update(values, seen, tf.fill(tf.shape(seen)[:1], FLOOR)), known)
+
+    def _seen_by(self, users: tf.Tensor, include_seen: tf.Tensor | None) -> tf.Tensor:
+        if include_seen is not None:
+            users = tf.where(include_seen, len(self.known_users) - 1, users)
+        rows, places = entries(self._indptr, users)
+        return tf.stack([rows, take(self._seen, places)], axis=1)
+
+    def for_users(self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor | None = None) -> Scores:
+        """Scores from what training knew."""
+        known = take(self._known_users, users)
+        return self._limited(self.scorer.of_users(users), known, ceiling, self._seen_by(users, include_seen))
+
+    def for_histories(
+        self,
+        users: tf.Tensor,
+        items: tf.Tensor,
+        stars: tf.Tensor,
+        ceiling: tf.Tensor,
+        include_seen: tf.Tensor | None = None,
+    ) -> Scores:
+        """Scores from fresh histories. A known user whose history says nothing gets their usual scores."""
+        valid = take(self._known_items, items)
+        n, m = tf.shape(items)[0], tf.shape(items)[1]
+        place, cell = tf.broadcast_to(tf.range(m), [n, m]), tf.range(n)[:, None] * (self.n_items + 1) + items
+        latest = valid & (tf.gather(tf.math.unsorted_segment_max(place, cell, n * (self.n_items + 1)), cell) == place)
+        values = self.scorer.of_histories(users, History(tf.where(valid, items, 0), stars, valid, latest))
+
+        has_history, known = tf.reduce_any(valid, axis=1), take(self._known_users, users)
+        usual = _places(known & ~has_history)[:, 0]
+        values = _replace_rows(values, usual, self.scorer.of_users(tf.gather(users, usual)))
+        met = _places(latest if include_seen is None else latest & ~include_seen)
+        seen = tf.concat([self._seen_by(users, include_seen), tf.stack([met[:, 0], tf.gather_nd(items, met)], 1)], 0)
+        return self._limited(values, known | has_history, ceiling, seen)
+
+    def top(self, scores: Scores, k: tf.Tensor) -> Top:
+        """Each row's best `k` [n]. Ties go to the item that comes first in the catalogue."""
+        width = tf.minimum(tf.maximum(tf.reduce_max(k), 0), self.n_items)
+        values, items = tf.math.top_k(scores.values, width)
+        found = (values > FLOOR) & (tf.range(width) < k[:, None])
+        values = tf.where(scores.known[:, None], self.scorer.finish(values), values)
+        return Top(tf.where(found, items, -1), tf.where(found, values, FLOOR), scores.known)
+
+    def for_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each pair's score, and whether training met both its user and its item."""
+        known_user, known_item = take(self._known_users, users), take(self._known_items, items)
+        if self._predicts_ratings:
+            return self.scorer.finish(self.scorer.of_pairs(users, items)), known_user & known_item
+        items = tf.where(known_item, items, 0)
+        scores = tf.where(known_user, self.scorer.of_pairs(users, items), take(self._popularity, items))
+        return tf.where(known_item, scores, FLOOR), known_user & known_item

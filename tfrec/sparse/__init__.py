@@ -1,0 +1,1 @@
+"""Sparse products with gradients: TensorFlow ops on a GPU, Numba kernels on the CPU."""

@@ -1,0 +1,131 @@
+"""Sparse matrices whose entries stay in place while their values change, and their two products."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfrec.sparse import kernels
+
+_GATHERED_ROWS = 2**16
+
+
+def has_gpu() -> bool:
+    """Where this is true, training uses TensorFlow ops only."""
+    return bool(tf.config.get_visible_devices("GPU"))
+
+
+def captured(array: np.ndarray) -> tf.Tensor:
+    """A tensor that graphs refer to, where an array would be copied into each of them."""
+    with tf.init_scope():
+        return tf.constant(array)
+
+
+def _on_host(kernel: Callable[..., np.ndarray], inputs: list[tf.Tensor], shape: list[int]) -> tf.Tensor:
+    return tf.ensure_shape(tf.numpy_function(kernel, inputs, tf.float32, stateful=False), shape)
+
+
+class Pattern:
+    """Where a CSR matrix has entries. Its methods have no gradients; `SparseMatrix` and `sampled` add them."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.indptr = matrix.indptr.astype(np.int64)
+        self.indices = matrix.indices.astype(np.int32, copy=False)
+        self.shape = matrix.shape
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def rows(self) -> np.ndarray:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.shape[0], dtype=np.int32), np.diff(self.indptr))
+
+    def holding(self, values: np.ndarray) -> sparse.csr_array:
+        """The SciPy matrix with these values."""
+        return sparse.csr_array((values, self.indices, self.indptr.astype(np.int32)), self.shape)
+
+    @cached_property
+    def columns(self) -> tf.Tensor:
+        """The column of each entry."""
+        return captured(self.indices)
+
+    @cached_property
+    def _transposed(self) -> tuple["Pattern", tf.Tensor]:
+        places = self.holding(np.arange(len(self), dtype=np.int32)).T.tocsr()
+        return Pattern(places), captured(places.data)
+
+    @cached_property
+    def _coordinates(self) -> tf.Tensor:
+        return captured(np.stack([self.rows(), self.indices], axis=1).astype(np.int64))
+
+    def multiply(self, values: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
+        """The matrix with these values, times `dense`."""
+        if has_gpu():
+            return tf.sparse.sparse_dense_matmul(tf.SparseTensor(self._coordinates, values, self.shape), dense)
+        kernel = partial(kernels.multiply, self.indptr, self.indices)
+        return _on_host(kernel, [values, dense], [self.shape[0], dense.shape[1]])
+
+    def multiply_transposed(self, values: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
+        """The transpose of the matrix with these values, times `dense`."""
+        pattern, places = self._transposed
+        return pattern.multiply(tf.gather(values, places), dense)
+
+    def sample(self, left: tf.Tensor, right: tf.Tensor, wanted: tf.Tensor | None = None) -> tf.Tensor:
+        """`left @ right.T` at the entries; 0 where `wanted` is 0."""
+        if not has_gpu():
+            inputs = [left, right] if wanted is None else [left, right, wanted]
+            return _on_host(partial(kernels.sample, self.indptr, self.indices), inputs, [len(self)])
+        size = min(_GATHERED_ROWS, max(len(self), 1))
+        chunks = tf.reshape(tf.pad(self._coordinates, [[0, -len(self) % size], [0, 0]]), [-1, size, 2])
+        products = tf.map_fn(
+            lambda at: tf.reduce_sum(tf.gather(left, at[:, 0]) * tf.gather(right, at[:, 1]), axis=1),
+            chunks,
+            fn_output_signature=tf.float32,
+            parallel_iterations=1,
+        )
+        products = tf.reshape(products, [-1])[: len(self)]
+        return products if wanted is None else tf.where(wanted != 0, products, 0.0)
+
+
+@dataclasses.dataclass(frozen=True)
+class SparseMatrix:
+    """`matrix @ dense` has gradients for both sides. `rectified` values came out of a ReLU: zeros need none."""
+
+    pattern: Pattern
+    values: tf.Tensor
+    rectified: bool = False
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> Self:
+        """From a SciPy matrix with sorted indices."""
+        return cls(Pattern(matrix), captured(matrix.data.astype(np.float32, copy=False)))
+
+    def __matmul__(self, dense: Any) -> tf.Tensor:
+        pattern = self.pattern
+
+        @tf.custom_gradient
+        def product(values: tf.Tensor, dense: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                wanted = values if self.rectified else None
+                return pattern.sample(upstream, dense, wanted), pattern.multiply_transposed(values, upstream)
+
+            return pattern.multiply(values, dense), gradient
+
+        return product(self.values, tf.convert_to_tensor(dense))
+
+
+def sampled(pattern: Pattern, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """`left @ right.T` at the entries of `pattern` only, with gradients."""
+
+    @tf.custom_gradient
+    def product(left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            return pattern.multiply(upstream, right), pattern.multiply_transposed(upstream, left)
+
+        return pattern.sample(left, right), gradient
+
+    return product(left, right)

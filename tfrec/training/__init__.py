@@ -1,0 +1,1 @@
+"""What every training run shares: progress, checkpoints, workers and the memory check."""

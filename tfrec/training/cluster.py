@@ -1,0 +1,85 @@
+"""The workers of a run: one process, or those that `TF_CONFIG` names.
+
+Every worker holds all the data and all the weights, computes its share of the loss, and takes the same step
+from the summed gradient. So the weights stay equal without being sent.
+"""
+
+import contextlib
+import functools
+import json
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfrec.errors import InputError, TrainingError
+
+
+class Cluster:
+    """This worker's `rank` among `size`. With no strategy, every method is the plain one-process form."""
+
+    def __init__(self, strategy: tf.distribute.Strategy | None = None) -> None:
+        self._strategy = strategy
+        self.size = strategy.num_replicas_in_sync if strategy else 1
+        self.rank = 0
+        if strategy:
+            rank = strategy.run(lambda: tf.distribute.get_replica_context().replica_id_in_sync_group)
+            self.rank = int(strategy.experimental_local_results(rank)[0])
+
+    @property
+    def is_chief(self) -> bool:
+        """Only the chief writes files."""
+        return self.rank == 0
+
+    def share(self, work: np.ndarray) -> slice:
+        """This worker's rows; `work` is their cumulative cost, from 0."""
+        cuts = [0, *np.searchsorted(work, np.arange(1, self.size) * work[-1] / self.size).tolist(), len(work) - 1]
+        return slice(cuts[self.rank], cuts[self.rank + 1])
+
+    def sum(self, tensors: Any) -> Any:
+        """Inside `function`: the sum over workers, with a gradient."""
+        return tf.distribute.get_replica_context().all_reduce("sum", tensors) if self._strategy else tensors
+
+    def function(self, body: Callable[..., Any], jit_compile: bool = False) -> Callable[..., Any]:
+        """`body` as a graph that every worker runs in step. XLA cannot compile the sums between CPU workers."""
+        if (strategy := self._strategy) is None:
+            return tf.function(body, autograph=False, jit_compile=jit_compile)
+        return tf.function(lambda *inputs: strategy.run(body, inputs), autograph=False)
+
+    def total(self, array: np.ndarray) -> np.ndarray:
+        """Outside a graph: the sum over workers."""
+        return self._strategy.run(self.sum, (tf.constant(array),)).numpy() if self._strategy else array
+
+    def require_same(self, number: int, problem: str) -> None:
+        """Refuse to go on unless all workers hold the same `number`."""
+        if np.ptp(self.total(np.eye(self.size, dtype=np.int64)[self.rank] * number)):
+            raise InputError(problem)
+
+    @contextlib.contextmanager
+    def guard(self) -> Iterator[None]:
+        """Turn the loss of a worker into an error that says what to do."""
+        try:
+            yield
+        except tf.errors.OpError as error:
+            if self._strategy is None:
+                raise
+            raise TrainingError(
+                f"lost contact with another worker ({type(error).__name__}). "
+                "Start all workers again with --resume=RUN_DIR."
+            ) from error
+
+
+@functools.cache
+def from_environment() -> Cluster:
+    """The cluster that `TF_CONFIG` describes. It must be joined before any other TensorFlow op runs."""
+    try:
+        jobs = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster", {})
+        if len(jobs.get("chief", [])) + len(jobs.get("worker", [])) < 2:
+            return Cluster()
+        if len(tf.config.get_visible_devices("GPU")) > 1:
+            raise InputError("a worker takes one GPU: start one for each, and set CUDA_VISIBLE_DEVICES")
+        return Cluster(tf.distribute.MultiWorkerMirroredStrategy())
+    except (ValueError, AttributeError, RuntimeError, tf.errors.OpError) as error:
+        raise InputError(f"cannot join the workers in TF_CONFIG: {error}") from None
