@@ -100,7 +100,9 @@ class Settings:
         names = [field.name for field in dataclasses.fields(cls)]
         for name in values.keys() - set(names):
             close = difflib.get_close_matches(name, names, n=1)
-            raise InputError(f"there is no setting {name!r}" + (f"; did you mean {close[0]}?" if close else ""))
+            raise InputError(
+                f"there is no setting {name!r}" + (f"; did you mean {close[0]}?" if close else "")
+            )
         return cls(**values)
 
     @classmethod
@@ -146,8 +148,12 @@ class ModelConfig(Settings):
         "The recipe, a flag file in flags/. Unset: official (the authors') on named data sets, "
         "auto on your own data.",
     )
-    seed: int = setting(0, "Seed of the starting weights and of all sampling in training.", low=0, below=2**31)
-    max_memory_gb: float | None = setting(None, "Refuse to train if the process would grow beyond this.", above=0)
+    seed: int = setting(
+        0, "Seed of the starting weights and of all sampling in training.", low=0, below=2**31
+    )
+    max_memory_gb: float | None = setting(
+        None, "Refuse to train if the process would grow beyond this.", above=0
+    )
 
     @classmethod
     def presets(cls) -> list[str]:

@@ -86,7 +86,9 @@ def _douban(raw: bytes) -> tuple[Interactions, np.ndarray]:
     return Interactions(users, items, *columns, feedback="ratings"), is_test
 
 
-def _read(name: str, data_dir: str | os.PathLike | None, progress: bool) -> tuple[Interactions, np.ndarray | None]:
+def _read(
+    name: str, data_dir: str | os.PathLike | None, progress: bool
+) -> tuple[Interactions, np.ndarray | None]:
     """All events, and which are in the publisher's test set if there is one."""
     if name == "demo":
         return generate(500, 300, 25_000), None
@@ -104,7 +106,9 @@ def _read(name: str, data_dir: str | os.PathLike | None, progress: bool) -> tupl
     return data, np.arange(len(data)) < _U1_TEST_ROWS if name == "ml-100k" else None
 
 
-def load_events(name: str, data_dir: str | os.PathLike | None = None, *, progress: bool = False) -> Interactions:
+def load_events(
+    name: str, data_dir: str | os.PathLike | None = None, *, progress: bool = False
+) -> Interactions:
     """All events of a named set, unsplit."""
     return _read(name, data_dir, progress)[0].replace(dataset=name)
 

@@ -32,7 +32,9 @@ def generate(n_users: int, n_items: int, n_events: int, seed: int = 0) -> Intera
         size = max(n_events - len(keys), 1000) * 5 // 4
         user = np.repeat(np.arange(n_users), rng.multinomial(size, activity))
         chosen = np.where(rng.random(size) < 0.6, favourite[user], rng.integers(_GENRES, size=size))
-        item = np.searchsorted(cumulative, rng.uniform(edges[chosen], edges[chosen + 1])).clip(max=n_items - 1)
+        item = np.searchsorted(cumulative, rng.uniform(edges[chosen], edges[chosen + 1])).clip(
+            max=n_items - 1
+        )
         keys = np.sort(np.append(keys, user * n_items + item))
         keys = keys[np.diff(keys, prepend=-1) > 0]
     keys = keys[np.sort(rng.choice(len(keys), n_events, replace=False))]

@@ -127,7 +127,9 @@ class Interactions:
     def pair_hashes(self, seed: int = 0) -> np.ndarray:
         """One uint64 an event that depends only on the seed and the text of its user and item."""
         salt = pd.util.hash_array(np.array([seed], np.uint64))
-        return pd.util.hash_array(pd.util.hash_array(self.users.hashes ^ salt)[self.user] + self.items.hashes[self.item])
+        return pd.util.hash_array(
+            pd.util.hash_array(self.users.hashes ^ salt)[self.user] + self.items.hashes[self.item]
+        )
 
     def time_order(self, seed: int = 0) -> np.ndarray:
         """Rows by user and then time. Ties, and rows with no time, go by a hash of user and item."""
@@ -160,7 +162,9 @@ class Interactions:
             latest *= events.time == np.maximum.reduceat(events.time, starts)[pair]
             pairs = pairs.replace(time=np.minimum.reduceat(events.time, starts))
         if events.rating is not None:
-            pairs = pairs.replace(rating=np.bincount(pair, events.rating * latest) / np.bincount(pair, latest))
+            pairs = pairs.replace(
+                rating=np.bincount(pair, events.rating * latest) / np.bincount(pair, latest)
+            )
         return pairs
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:

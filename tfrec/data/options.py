@@ -20,5 +20,7 @@ class ReadOptions(Settings):
     )
     sep: str | None = setting(None, "The column separator, such as ';', '::', tab or space.")
     encoding: str | None = setting(None, "The text encoding, where it is not UTF-8 or UTF-16: cp1252, say.")
-    decimal: str | None = setting(None, "The decimal mark, where 1,234 could be read two ways.", choices=(".", ","))
+    decimal: str | None = setting(
+        None, "The decimal mark, where 1,234 could be read two ways.", choices=(".", ",")
+    )
     time_format: str | None = setting(None, "How dates are spelled, such as '%d/%m/%Y %H:%M'.")

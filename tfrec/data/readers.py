@@ -110,7 +110,9 @@ def interactions_from(table: Table, options: ReadOptions, values_are_ratings: bo
     if options.feedback == "clicks":
         roles.pop("rating", None)
     rating = values.numbers(table, roles["rating"], options.decimal) if "rating" in roles else None
-    time = values.times(table, roles["time"], options.time_format, options.decimal) if "time" in roles else None
+    time = (
+        values.times(table, roles["time"], options.time_format, options.decimal) if "time" in roles else None
+    )
     data = Interactions.of(values.ids(table, roles["user"]), values.ids(table, roles["item"]), rating, time)
 
     notes = [", ".join(f"{role} = column {name}" for role, name in roles.items())]
@@ -123,7 +125,9 @@ def interactions_from(table: Table, options: ReadOptions, values_are_ratings: bo
     if rating is not None and feedback == "counts" and (rating <= 0).any():
         notes.append(f"{(rating <= 0).sum():,} rows with a count of 0 or less are not events")
         data = data.take(rating > 0).compacted()
-    return data.replace(rating=data.rating if feedback == "ratings" else None, feedback=feedback, notes=tuple(notes))
+    return data.replace(
+        rating=data.rating if feedback == "ratings" else None, feedback=feedback, notes=tuple(notes)
+    )
 
 
 def read_interactions(source: Data, *, values_are_ratings: bool = False, **options: Any) -> Interactions:
@@ -149,7 +153,9 @@ def read_pairs(source: Data, **options: Any) -> tuple[pd.Series, pd.Series]:
 def titles_from(table: Table) -> pd.Series:
     """Titles, indexed by the text of their item's id."""
     names = list(table.frame.columns)
-    item = columns.find("item", names) or next((name for name in names if columns.plain(name) == "id"), names[0])
+    item = columns.find("item", names) or next(
+        (name for name in names if columns.plain(name) == "id"), names[0]
+    )
     others = [name for name in names if name != item]
     if not others or table.frame.columns.has_duplicates:
         raise InputError(f"{table.source} needs one column of item ids and one of titles")
@@ -164,6 +170,8 @@ def titles_from(table: Table) -> pd.Series:
     return titles[~repeated]
 
 
-def read_titles(source: pd.DataFrame | str | os.PathLike, encoding: str | None = None, sep: str | None = None) -> pd.Series:
+def read_titles(
+    source: pd.DataFrame | str | os.PathLike, encoding: str | None = None, sep: str | None = None
+) -> pd.Series:
     """Read an item table: a column of ids and a column of titles."""
     return titles_from(_table(source, ReadOptions(encoding=encoding, sep=sep)))

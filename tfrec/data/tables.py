@@ -38,7 +38,11 @@ class Table:
 
     def where(self, label: int) -> str:
         """The file and line of the row with this label, for a message."""
-        return f"{self.source}, line {self.line_of(label)}" if self.line_of else f"{self.source}, row {label + 1}"
+        return (
+            f"{self.source}, line {self.line_of(label)}"
+            if self.line_of
+            else f"{self.source}, row {label + 1}"
+        )
 
 
 def from_frame(frame: pd.DataFrame, source: str = "the DataFrame") -> Table:
@@ -58,7 +62,15 @@ def read_table(
             return from_frame(pd.read_parquet(file), str(path))
         with get_handle(file, "rb", compression="infer", is_text=False) as handles:
             raw = handles.handle.read()
-    except (OSError, ValueError, EOFError, ImportError, zipfile.BadZipFile, lzma.LZMAError, zlib.error) as error:
+    except (
+        OSError,
+        ValueError,
+        EOFError,
+        ImportError,
+        zipfile.BadZipFile,
+        lzma.LZMAError,
+        zlib.error,
+    ) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     return parse_text(raw, str(path), encoding, sep, names)
 
@@ -82,7 +94,9 @@ def _separator(head: str, source: str) -> str:
     head = re.sub(r" +", " ", re.sub(r'"[^"]*"', "x", head)).replace("::", _DOUBLE_COLON)
     rows = [row.strip(" ") for row in head.splitlines() if re.search(r"\w", row)]
     try:
-        return sniffer.sniff("\n".join(rows[len(rows) // 2 : -1][:10] or rows), "".join(_SEPARATORS)).delimiter
+        return sniffer.sniff(
+            "\n".join(rows[len(rows) // 2 : -1][:10] or rows), "".join(_SEPARATORS)
+        ).delimiter
     except csv.Error:
         raise InputError(f"cannot tell what separates the columns of {source}; name it with --sep") from None
 
@@ -98,7 +112,9 @@ def parse_text(
     if len(sep) > 1 or sep == _DOUBLE_COLON:
         text, sep = text.replace(sep.replace(_DOUBLE_COLON, "::"), _DOUBLE_COLON), _DOUBLE_COLON
     if sep == " ":
-        text = re.sub("  +", " ", text).replace(" \r", "\r").replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+        text = (
+            re.sub("  +", " ", text).replace(" \r", "\r").replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+        )
 
     def records(text: str) -> list[tuple[int, list[str]]]:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=sep)
@@ -109,7 +125,9 @@ def parse_text(
 
     head = [(line, row) for line, row in records(text[:_HEAD]) if "".join(row).strip()][:200]
     width = statistics.mode(len(row) for _, row in reversed(head))
-    header = next(((line, row) for line, row in head[:20] if len(row) == width and is_header(row, names)), None)
+    header = next(
+        ((line, row) for line, row in head[:20] if len(row) == width and is_header(row, names)), None
+    )
     skip = header[0] if header else 0
     body = [(line, row) for line, row in head if line > skip]
     if not body:
@@ -117,7 +135,9 @@ def parse_text(
     # Only prose may stand above the header: a row that looks like the data would be lost.
     for line, row in head:
         if line < skip and len(row) == width and all(cell.strip() for cell in row[:2]) and row[0].isdigit():
-            raise InputError(f"{source}, line {skip}: a header in the middle of the data (which starts at line {line})")
+            raise InputError(
+                f"{source}, line {skip}: a header in the middle of the data (which starts at line {line})"
+            )
 
     def below_header() -> list[tuple[int, list[str]]]:
         return [(line, row) for line, row in records(text) if line > skip]
@@ -139,14 +159,21 @@ def parse_text(
         for line, row in below_header():
             if len(row) != width and "".join(row).strip():
                 shown = sep.join(row).replace(_DOUBLE_COLON, "::")[:80]
-                raise InputError(f"{source}, line {line}: {len(row)} columns, not {width}: {shown!r}") from None
+                raise InputError(
+                    f"{source}, line {line}: {len(row)} columns, not {width}: {shown!r}"
+                ) from None
         raise InputError(f"cannot read {source}: {error}") from None
 
-    frame = parsed.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")).apply(lambda column: column.str.strip())
+    frame = parsed.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")).apply(
+        lambda column: column.str.strip()
+    )
     frame = frame[(frame != "").any(axis=1)]
     if header:
         frame.columns = pd.Index([name.strip() for name in header[1]])
         frame = frame[(frame != frame.columns).any(axis=1)]  # the header again, where files were joined
     return Table(
-        frame, source, bool(header), lambda label: [line for line, row in below_header() if len(row) == width][label]
+        frame,
+        source,
+        bool(header),
+        lambda label: [line for line, row in below_header() if len(row) == width][label],
     )

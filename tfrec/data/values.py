@@ -83,11 +83,20 @@ def times(table: Table, name: str, time_format: str | None = None, decimal: str 
 
     codes, distinct = pd.factorize(text)
     with warnings.catch_warnings(action="ignore"):
-        guesses = [guess_datetime_format(one, dayfirst) for one in distinct[:20] for dayfirst in (False, True)]
+        guesses = [
+            guess_datetime_format(one, dayfirst) for one in distinct[:20] for dayfirst in (False, True)
+        ]
     # Nobody writes year, day, month. Other orders of day and month must be settled by the column itself.
     spellings = [guess for guess in dict.fromkeys(guesses) if guess and not guess.startswith("%Y")]
-    spellings += [f"{day}{mark}%y{clock}" for mark in "/.-" for day in (f"%m{mark}%d", f"%d{mark}%m") for clock in ("", " %H:%M", " %H:%M:%S")]
-    spellings += [guess for guess in dict.fromkeys(guesses) if guess and guess.startswith("%Y") and guess[4] != "d"]
+    spellings += [
+        f"{day}{mark}%y{clock}"
+        for mark in "/.-"
+        for day in (f"%m{mark}%d", f"%d{mark}%m")
+        for clock in ("", " %H:%M", " %H:%M:%S")
+    ]
+    spellings += [
+        guess for guess in dict.fromkeys(guesses) if guess and guess.startswith("%Y") and guess[4] != "d"
+    ]
     readings, closest = [], np.ones(len(distinct), bool)
     for spelling in [time_format] if time_format else ["ISO8601", *spellings]:
         try:
@@ -106,5 +115,7 @@ def times(table: Table, name: str, time_format: str | None = None, decimal: str 
         _reject(table, column, closest[codes], f", which is not a time like the others; {example}")
     for other in readings[1:]:
         if (np.argsort(other, kind="stable") != np.argsort(readings[0], kind="stable")).any():
-            _reject(table, column, (other != readings[0])[codes], f", which may be day or month first; {example}")
+            _reject(
+                table, column, (other != readings[0])[codes], f", which may be day or month first; {example}"
+            )
     return readings[0][codes]

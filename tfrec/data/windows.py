@@ -57,5 +57,7 @@ class NegativeSampler:
         users = users[:, None].astype(np.int64)
         n_unseen = self._n_unseen[users]
         nth = (rng.random((len(users), n)) * n_unseen).astype(np.int64)
-        skipped = np.searchsorted(self._unseen_before, users * len(self._pool) + nth, "right") - self._starts[users]
+        skipped = (
+            np.searchsorted(self._unseen_before, users * len(self._pool) + nth, "right") - self._starts[users]
+        )
         return (self._pool.take(nth + skipped, mode="clip") + 1).astype(np.int32) * (n_unseen > 0)

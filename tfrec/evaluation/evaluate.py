@@ -45,13 +45,20 @@ class Evaluation:
 
     def advantage(self, other: "Evaluation", metric: str) -> tuple[float, float]:
         """How much better this is than `other` on the same users, and the standard error of that."""
-        gains = (self.contributions(metric) - other.contributions(metric)) * (1 if metric in self.by_user else -1)
+        gains = (self.contributions(metric) - other.contributions(metric)) * (
+            1 if metric in self.by_user else -1
+        )
         return float(gains.mean()), float(np.nan_to_num(gains.sem()))
 
 
-def refuse_overlap(train: Interactions, last_times: np.ndarray, test: Interactions, what: str = "trained on") -> None:
+def refuse_overlap(
+    train: Interactions, last_times: np.ndarray, test: Interactions, what: str = "trained on"
+) -> None:
     """Raise if `test` holds events of `train`. A repeat after its user's `last_times` is a new event."""
-    user, item = train.users.find(test.users.values)[test.user], train.items.find(test.items.values)[test.item]
+    user, item = (
+        train.users.find(test.users.values)[test.user],
+        train.items.find(test.items.values)[test.item],
+    )
     keys, trained = user.astype(np.int64) * len(train.items) + item, np.sort(train.pair_keys())
     repeated = (user >= 0) & (item >= 0) & (trained.take(np.searchsorted(trained, keys), mode="clip") == keys)
     if test.time is not None and len(last_times) and not repeated.all():
@@ -75,7 +82,11 @@ def _rate(model: "Model", test: Interactions) -> tuple[dict[str, float], pd.Data
 
 
 def _rank(
-    model: "Model", targets: Interactions, history: Interactions | None, allowed: np.ndarray, caps_recall: bool
+    model: "Model",
+    targets: Interactions,
+    history: Interactions | None,
+    allowed: np.ndarray,
+    caps_recall: bool,
 ) -> tuple[dict[str, float], pd.DataFrame, pd.DataFrame]:
     users, row = np.unique(targets.user, return_inverse=True)
     bounds = np.searchsorted(row, np.arange(len(users) + 1))
@@ -86,7 +97,9 @@ def _rank(
         own = slice(bounds[batch.start], bounds[batch.stop])
         within = bounds[batch.start : batch.stop + 1] - own.start
         ranks[own] = metrics.target_ranks(np.asarray(scores.values), within, items[own])
-        shown[model.recommender.run_top(scores, np.full(len(within) - 1, _COVERAGE_AT, np.int32)).items] = True
+        shown[model.recommender.run_top(scores, np.full(len(within) - 1, _COVERAGE_AT, np.int32)).items] = (
+            True
+        )
     by_user = metrics.ranking_metrics(row, ranks, caps_recall).set_index(users)
     coverage = {f"coverage@{_COVERAGE_AT}": float(shown[:-1].sum() / model.recommender.known_items.sum())}
     by_target = pd.DataFrame({"user": targets.user, "item": targets.item, "rank": ranks})
@@ -103,7 +116,9 @@ def measure(
 ) -> Evaluation:
     """`evaluate` in full. To compare models, `judge` sets the targets and `allowed` the candidates for all."""
     if not len(test):
-        raise InputError("there is nothing to test on: no user has two items, one to learn from and one to find")
+        raise InputError(
+            "there is nothing to test on: no user has two items, one to learn from and one to find"
+        )
     judge = judge or model
     refuse_overlap(model.seen, model.last_times, test)
     if history is not None:
@@ -117,7 +132,9 @@ def measure(
         ranking, by_user, by_target = _rank(model, targets, history, candidates, judge.caps_recall)
         figures |= ranking
     if not figures:
-        raise InputError("the test data holds no liked item (above 3.5 on a scale of 1 to 5), so nothing to find")
+        raise InputError(
+            "the test data holds no liked item (above 3.5 on a scale of 1 to 5), so nothing to find"
+        )
     return Evaluation(figures, by_user, by_rating, by_target)
 
 

@@ -19,15 +19,23 @@ def rating_ndcg(users: np.ndarray, items: np.ndarray, predicted: np.ndarray, sta
         return np.bincount(users[order], gains[order] / np.log2(positions(users[order])[0] + 2))
 
     found, best = dcg(np.lexsort((items, -predicted, users))), dcg(np.lexsort((-stars, users)))
-    return np.divide(found, best, out=np.full(len(best), np.nan), where=(np.bincount(users) >= 2) & (best > 0))
+    return np.divide(
+        found, best, out=np.full(len(best), np.nan), where=(np.bincount(users) >= 2) & (best > 0)
+    )
 
 
-def rating_errors(users: np.ndarray, items: np.ndarray, predicted: np.ndarray, stars: np.ndarray) -> dict[str, float]:
+def rating_errors(
+    users: np.ndarray, items: np.ndarray, predicted: np.ndarray, stars: np.ndarray
+) -> dict[str, float]:
     """RMSE, MAE and NDCG of predictions in stars, clipped to 1..5."""
     predicted = predicted.clip(1, 5)
     errors = predicted.astype(np.float64) - stars
     ndcg = pd.Series(rating_ndcg(users, items, predicted, stars)).mean()
-    return {"rmse": float(np.sqrt(np.mean(errors**2))), "mae": float(np.abs(errors).mean()), "ndcg": float(ndcg)}
+    return {
+        "rmse": float(np.sqrt(np.mean(errors**2))),
+        "mae": float(np.abs(errors).mean()),
+        "ndcg": float(ndcg),
+    }
 
 
 @numba.njit(nogil=True, cache=True)
@@ -38,7 +46,12 @@ def _count_better(
         for place in range(bounds[row], bounds[row + 1]):
             item = targets[place]
             if item < scores.shape[1] and scores[row, item] > np.float32(FLOOR):
-                own, earlier, later, better = scores[row, item], scores[row, :item], scores[row, item:], np.int32(1)
+                own, earlier, later, better = (
+                    scores[row, item],
+                    scores[row, :item],
+                    scores[row, item:],
+                    np.int32(1),
+                )
                 for other in range(len(earlier)):
                     better = np.int32(better + (earlier[other] >= own))
                 for other in range(len(later)):
@@ -65,7 +78,9 @@ def ranking_metrics(
     n_targets = np.bincount(users)
     table = {f"precision@{k}": np.bincount(users, ranks <= k) / k for k in PRECISION_AT}
     for k in recall_at:
-        table[f"recall@{k}"] = np.bincount(users, ranks <= k) / (np.minimum(n_targets, k) if caps_recall else n_targets)
+        table[f"recall@{k}"] = np.bincount(users, ranks <= k) / (
+            np.minimum(n_targets, k) if caps_recall else n_targets
+        )
     for k in NDCG_AT:
         best = np.bincount(users, (place < k) / np.log2(place + 2))
         table[f"ndcg@{k}"] = np.bincount(users, (ranks <= k) / np.log2(ranks + 1)) / best

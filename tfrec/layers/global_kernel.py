@@ -20,7 +20,12 @@ class GlobalKernel(keras.Layer):
     """
 
     def __init__(
-        self, gk_size: int = 3, dot_scale: float = 1.0, stddev: float = 0.1, seed: int | None = None, **kwargs: Any
+        self,
+        gk_size: int = 3,
+        dot_scale: float = 1.0,
+        stddev: float = 0.1,
+        seed: int | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.gk_size, self.dot_scale, self.stddev, self.seed = gk_size, dot_scale, stddev, seed

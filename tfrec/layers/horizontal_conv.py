@@ -19,7 +19,9 @@ class HorizontalConv(keras.Layer):
     TensorShape([2, 80])
     """
 
-    def __init__(self, nh: int = 16, activation: Any = "relu", seed: int | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, nh: int = 16, activation: Any = "relu", seed: int | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.nh, self.activation, self.seed = nh, keras.activations.get(activation), seed
 
@@ -32,7 +34,9 @@ class HorizontalConv(keras.Layer):
 
         limits = (heights * d) ** -0.5
         shape = (heights.sum().item(), d, self.nh)
-        self.kernel = self.add_weight(shape, start(kernel, limits.repeat(heights)[:, None, None]), name="kernel")
+        self.kernel = self.add_weight(
+            shape, start(kernel, limits.repeat(heights)[:, None, None]), name="kernel"
+        )
         self.bias = self.add_weight((L, self.nh), start(bias, limits[:, None]), name="bias")
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
@@ -41,13 +45,18 @@ class HorizontalConv(keras.Layer):
         placements = [(height, top) for height in range(1, L + 1) for top in range(L - height + 1)]
         blank = self.kernel.shape[0]
         rows = [
-            [height * (height - 1) // 2 + row - top if 0 <= row - top < height else blank for height, top in placements]
+            [
+                height * (height - 1) // 2 + row - top if 0 <= row - top < height else blank
+                for height, top in placements
+            ]
             for row in range(L)
         ]
         band = tf.gather(tf.pad(self.kernel, [[0, 1], [0, 0], [0, 0]]), rows)
         band = tf.reshape(tf.transpose(band, [0, 2, 1, 3]), [L * d, -1])
         responses = tf.reshape(tf.reshape(inputs, [-1, L * d]) @ band, [-1, len(placements), self.nh])
-        responses = self.activation(responses + tf.gather(self.bias, [height - 1 for height, _ in placements]))
+        responses = self.activation(
+            responses + tf.gather(self.bias, [height - 1 for height, _ in placements])
+        )
         by_height = tf.split(responses, list(range(L, 0, -1)), axis=1)
         return tf.concat([tf.reduce_max(positions, axis=1) for positions in by_height], axis=1)
 

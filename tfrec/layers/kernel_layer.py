@@ -32,7 +32,13 @@ class KernelLayer(keras.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.n_hid, self.n_dim, self.lambda_s, self.lambda_2, self.seed = n_hid, n_dim, lambda_s, lambda_2, seed
+        self.n_hid, self.n_dim, self.lambda_s, self.lambda_2, self.seed = (
+            n_hid,
+            n_dim,
+            lambda_s,
+            lambda_2,
+            seed,
+        )
         self.activation = keras.activations.get(activation)
 
     def build(self, input_shape: tuple[int, ...]) -> None:
@@ -59,4 +65,6 @@ class KernelLayer(keras.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("n_hid", "n_dim", "lambda_s", "lambda_2", "seed")
         activation = keras.activations.serialize(self.activation)
-        return super().get_config() | {name: getattr(self, name) for name in names} | {"activation": activation}
+        return (
+            super().get_config() | {name: getattr(self, name) for name in names} | {"activation": activation}
+        )

@@ -97,7 +97,11 @@ class Model(abc.ABC):
         """An unfitted copy with the settings for `data`. Raises if the fit would not fit in memory."""
         model = type(self)(**self.settings)
         model.titles, model.config = self.titles, self.config_class.resolve(self.settings, data.dataset)
-        memory.require(model.memory_needed(data), model.config.max_memory_gb, lambda free: model.memory_advice(data, free))
+        memory.require(
+            model.memory_needed(data),
+            model.config.max_memory_gb,
+            lambda free: model.memory_advice(data, free),
+        )
         return model
 
     def fit(self, data: Data, monitor: Monitor | None = None, choices: dict[str, Any] | None = None) -> Self:
@@ -136,7 +140,9 @@ class Model(abc.ABC):
 
     def popularity(self) -> np.ndarray:
         """The share of users for whom each item is a target."""
-        return np.bincount(self.targets(self.seen, self.scale).item, minlength=len(self.seen.items)) / len(self.seen.users)
+        return np.bincount(self.targets(self.seen, self.scale).item, minlength=len(self.seen.items)) / len(
+            self.seen.users
+        )
 
     @cached_property
     def recommender(self) -> Recommender:
@@ -186,13 +192,19 @@ class Model(abc.ABC):
 
     def _titled(self, frame: pd.DataFrame, column: str) -> pd.DataFrame:
         if self.titles is not None:
-            frame["title"] = np.append(self.titles.to_numpy(object), "")[Ids(self.titles.index).find(frame[column])]
+            frame["title"] = np.append(self.titles.to_numpy(object), "")[
+                Ids(self.titles.index).find(frame[column])
+            ]
         return frame
 
     def save(self, path: str | os.PathLike) -> None:
         """Write a folder that `tfrec.load` reads. It replaces a model there, and no other file."""
         seen = self.seen
-        description = {"model": self.config.name, "config": dataclasses.asdict(self.config), "settings": list(self.settings)}
+        description = {
+            "model": self.config.name,
+            "config": dataclasses.asdict(self.config),
+            "settings": list(self.settings),
+        }
         state = {
             "users": seen.users.to_json(),
             "items": seen.items.to_json(),
@@ -200,7 +212,10 @@ class Model(abc.ABC):
             "scale": self.scale,
             "last_times": self.last_times,
             "curves": self.curves,
-            **prefixed("seen", {name: getattr(seen, name) for name in ("user", "item", "rating", "feedback", "dataset")}),
+            **prefixed(
+                "seen",
+                {name: getattr(seen, name) for name in ("user", "item", "rating", "feedback", "dataset")},
+            ),
             **prefixed("arrays", self.arrays),
         }
         saving.write(Path(path), description | {"choices": self.choices}, state)
@@ -220,7 +235,11 @@ def load(path: str | os.PathLike) -> Model:
         model: Model = model_class(**{name: config[name] for name in description["settings"]})
         model.config, model.choices = model_class.config_class.create(config), description["choices"]
         model._seen = Interactions(Ids(state["users"]), Ids(state["items"]), **under("seen", state))
-        model.scale, model.last_times, model.curves = Scale(*state["scale"]), state["last_times"], state["curves"]
+        model.scale, model.last_times, model.curves = (
+            Scale(*state["scale"]),
+            state["last_times"],
+            state["curves"],
+        )
         model.titles = None if state["titles"] is None else pd.Series(state["titles"], dtype=object)
         model.arrays = under("arrays", state)
     except saving.DAMAGE as error:

@@ -13,13 +13,24 @@ from tfrec.storage import read_state, write_state, write_text
 FORMAT = 1
 _INDEX = "model.json"
 _ARCHIVE = re.compile(r"arrays-[0-9a-f]{32}\.npz")
-DAMAGE = (OSError, ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile, NotImplementedError)
+DAMAGE = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    IndexError,
+    EOFError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+)
 
 
 def _index(folder: Path) -> dict[str, Any]:
     index = json.loads((folder / _INDEX).read_text(encoding="utf-8"))
     if index["format"] > FORMAT:
-        raise InputError(f"{folder} has format {index['format']}, from a newer tfrec; this one reads {FORMAT}")
+        raise InputError(
+            f"{folder} has format {index['format']}, from a newer tfrec; this one reads {FORMAT}"
+        )
     if not _ARCHIVE.fullmatch(index["arrays"]):
         raise ValueError(f"{_INDEX} names no archive of this folder")
     return index
@@ -35,7 +46,9 @@ def write(folder: Path, description: dict[str, Any], state: dict[str, Any]) -> N
         raise InputError(f"{folder / _INDEX} is not a model of this tfrec; save to another folder") from None
     archive = f"arrays-{uuid.uuid4().hex}.npz"
     write_state(folder / archive, state)
-    write_text(folder / _INDEX, json.dumps({"format": FORMAT, **description, "arrays": archive}, indent=1) + "\n")
+    write_text(
+        folder / _INDEX, json.dumps({"format": FORMAT, **description, "arrays": archive}, indent=1) + "\n"
+    )
     if earlier:
         (folder / earlier).unlink(missing_ok=True)
 

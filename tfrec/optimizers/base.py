@@ -69,7 +69,9 @@ class Minimizer(abc.ABC):
     @staticmethod
     def _finite(point: Point) -> Point:
         if not math.isfinite(point.loss + float(tf.reduce_sum(point.gradient))):
-            raise TrainingError("training diverged: the loss or its gradient is not finite; try milder settings")
+            raise TrainingError(
+                "training diverged: the loss or its gradient is not finite; try milder settings"
+            )
         return point
 
     def _stalled(self, point: Point) -> Point:

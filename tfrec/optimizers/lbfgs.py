@@ -46,9 +46,13 @@ class LBFGS(Minimizer):
         return vectors | {"sy": self._sy, "yy": self._yy, "along": self._along}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._sy, self._yy = (state.get(name, np.empty((0, 0))) for name in ("sy", "yy"))  # upper S'Y, and Y'Y
+        self._sy, self._yy = (
+            state.get(name, np.empty((0, 0))) for name in ("sy", "yy")
+        )  # upper S'Y, and Y'Y
         self._along = state.get("along", np.empty((0, 2)))  # each pair's s and y, times the gradient
-        self._pairs = [tf.constant(state[f"vector{place}"]) for place in range(self._along.size)]  # s, y, s, ...
+        self._pairs = [
+            tf.constant(state[f"vector{place}"]) for place in range(self._along.size)
+        ]  # s, y, s, ...
 
     def _direction(self, gradient: tf.Tensor) -> tf.Tensor:
         if not self._pairs:

@@ -43,5 +43,7 @@ class RProp(Minimizer):
             x, self._last = _step(point.x, point.gradient, self._last)
             point = self.objective(x)
         if point.loss > 100 * abs(self._first_loss):
-            raise TrainingError(f"training diverged: the loss rose to {point.loss:.3g}; try --optimizer=lbfgs")
+            raise TrainingError(
+                f"training diverged: the loss rose to {point.loss:.3g}; try --optimizer=lbfgs"
+            )
         return point

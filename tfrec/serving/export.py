@@ -17,10 +17,14 @@ _TEXT, _NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int
 
 def _table(text: np.ndarray) -> tf.lookup.StaticHashTable:
     positions = tf.range(len(text), dtype=tf.int32)
-    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(tf.constant(text), positions), len(text))
+    return tf.lookup.StaticHashTable(
+        tf.lookup.KeyValueTensorInitializer(tf.constant(text), positions), len(text)
+    )
 
 
-def _signatures(root: tf.Module, recommender: Recommender, scale: Scale | None) -> dict[str, tf.types.experimental.Callable]:
+def _signatures(
+    root: tf.Module, recommender: Recommender, scale: Scale | None
+) -> dict[str, tf.types.experimental.Callable]:
     def listed(scores: Scores, k: tf.Tensor) -> dict[str, tf.Tensor]:
         top = recommender.top(scores, k)
         return {"items": take(root.names, top.items + 1), "scores": top.scores, "known": top.known}
@@ -28,7 +32,9 @@ def _signatures(root: tf.Module, recommender: Recommender, scale: Scale | None) 
     def serving_default(user: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
         return listed(recommender.for_users(root.users.lookup(user), recommender.default_ceiling), k)
 
-    def from_history(user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: tf.Tensor | None = None) -> dict:
+    def from_history(
+        user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: tf.Tensor | None = None
+    ) -> dict:
         stars = tf.fill(tf.shape(history), 5.0)
         if scale is not None:
             stars = tf.reshape(5 - (scale.high - ratings) / scale.star, tf.shape(history))
@@ -42,7 +48,10 @@ def _signatures(root: tf.Module, recommender: Recommender, scale: Scale | None) 
     history = {"user": _TEXT, "history": tf.TensorSpec([None, None], tf.string), "k": _NUMBERS}
     graphs = {
         "serving_default": (serving_default, {"user": _TEXT, "k": _NUMBERS}),
-        "recommend_from_history": (from_history, history | ({"ratings": tf.TensorSpec([None, None])} if scale else {})),
+        "recommend_from_history": (
+            from_history,
+            history | ({"ratings": tf.TensorSpec([None, None])} if scale else {}),
+        ),
         "predict": (predict, {"user": _TEXT, "item": _TEXT}),
     }
     return {
@@ -75,7 +84,13 @@ def export(recommender: Recommender, seen: Interactions, scale: Scale | None, ba
     root.arrays = list(recommender.variables)
     signatures = _signatures(root, recommender, scale)
     user, item = users[seen.user[0]], items[seen.item[0]]
-    example = {"user": [user], "item": [item], "k": [10], "history": [[item]], "ratings": [[scale and scale.high]]}
+    example = {
+        "user": [user],
+        "item": [item],
+        "k": [10],
+        "history": [[item]],
+        "ratings": [[scale and scale.high]],
+    }
 
     base.mkdir(parents=True, exist_ok=True)
     # The server polls `base` for numbered folders, so a version gets its number only when it is whole.

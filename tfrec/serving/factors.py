@@ -87,7 +87,9 @@ def _gram(matrix: np.ndarray) -> np.ndarray:
 def fold_in_basis(factors: Factors, seen: sparse.csr_array) -> np.ndarray:
     """[items, tastes + 2]: the directions in which trained users differ, then the average user's scores."""
     known = np.diff(seen.indptr) > 0
-    users = dataclasses.replace(factors, user=factors.user[:-1][known], user_bias=factors.user_bias[:-1][known])
+    users = dataclasses.replace(
+        factors, user=factors.user[:-1][known], user_bias=factors.user_bias[:-1][known]
+    )
     tastes = users.principal(_TASTES)
     generosity = np.full(len(tastes.item), tastes.user_bias.std())
     average = tastes.item_bias + tastes.user_bias.mean()

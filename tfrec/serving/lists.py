@@ -50,14 +50,18 @@ def request(seen: Interactions, scale: Scale, users: Any, history: Histories) ->
     if history is None:
         return Request(Queries(seen.users.locate(labels)), labels)
     if len(labels) != 1:
-        raise InputError("one history goes with one user; for many, give a DataFrame of user and item as history")
+        raise InputError(
+            "one history goes with one user; for many, give a DataFrame of user and item as history"
+        )
     items = as_list(history)
     ratings = list(history.values()) if isinstance(history, Mapping) and seen.rating is not None else None
     found = seen.users.locate(labels), np.array([0, len(items)]), seen.items.locate(items)
     return Request(Queries(*found, _stars(ratings, len(items), scale)), labels)
 
 
-def _many_histories(seen: Interactions, scale: Scale, users: Any, history: pd.DataFrame | Interactions) -> Request:
+def _many_histories(
+    seen: Interactions, scale: Scale, users: Any, history: pd.DataFrame | Interactions
+) -> Request:
     # A few ratings may all be equal, and must still be read as ratings.
     events = read_interactions(history, values_are_ratings=seen.rating is not None)
     labels = events.users.values[np.unique(events.user)] if users is None else pd.Index(as_list(users))
@@ -111,7 +115,11 @@ def recommend(
 
 
 def similar(
-    catalogue: Ids, recommender: Recommender, similarities: Callable[[np.ndarray], np.ndarray], items: Any, k: int
+    catalogue: Ids,
+    recommender: Recommender,
+    similarities: Callable[[np.ndarray], np.ndarray],
+    items: Any,
+    k: int,
 ) -> pd.DataFrame:
     """The `k` candidates with the highest `similarities` to each of `items`."""
     labels = pd.Index(as_list(items))
@@ -124,4 +132,6 @@ def similar(
     scores = np.take_along_axis(scores, best, axis=1)
     row, place = np.nonzero(np.isfinite(scores))
     similar = catalogue.values[best[row, place]]
-    return pd.DataFrame({"item": labels[row], "rank": place + 1, "similar": similar, "score": scores[row, place]})
+    return pd.DataFrame(
+        {"item": labels[row], "rank": place + 1, "similar": similar, "score": scores[row, place]}
+    )

@@ -25,7 +25,9 @@ class Queries:
         self, recommender: Recommender, allowed: np.ndarray, include_seen: bool = False
     ) -> Iterator[tuple[slice, Scores]]:
         """The queries of each batch, and their scores."""
-        size = int(np.clip(_SCORES_A_BATCH // recommender.n_items, 64, 256 if self.bounds is not None else 1024))
+        size = int(
+            np.clip(_SCORES_A_BATCH // recommender.n_items, 64, 256 if self.bounds is not None else 1024)
+        )
         limits = tf.constant(recommender.ceiling(allowed)), tf.constant(include_seen)
         for start in range(0, len(self.users), size):
             batch = slice(start, min(start + size, len(self.users)))
@@ -35,12 +37,20 @@ class Queries:
             bounds = self.bounds[start : batch.stop + 1]
             lengths = np.diff(bounds)
             filled = np.arange(lengths.max()) < lengths[:, None]
-            items, stars = np.full(filled.shape, recommender.n_items, np.int32), np.zeros(filled.shape, np.float32)
-            items[filled], stars[filled] = self.items[bounds[0] : bounds[-1]], self.stars[bounds[0] : bounds[-1]]
+            items, stars = (
+                np.full(filled.shape, recommender.n_items, np.int32),
+                np.zeros(filled.shape, np.float32),
+            )
+            items[filled], stars[filled] = (
+                self.items[bounds[0] : bounds[-1]],
+                self.stars[bounds[0] : bounds[-1]],
+            )
             yield batch, recommender.run_histories(self.users[batch], items, stars, *limits)
 
 
-def pair_scores(recommender: Recommender, users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pair_scores(
+    recommender: Recommender, users: np.ndarray, items: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The score of each pair of catalogue positions, and whether the model knows the pair's ids."""
     scores, known = np.empty(len(users), np.float32), np.empty(len(users), bool)
     order = np.argsort(users, kind="stable")  # a scorer works once for each user in a batch

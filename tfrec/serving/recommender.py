@@ -52,7 +52,10 @@ class Recommender(Holder):
         self.known_users = np.append(np.diff(seen.indptr) > 0, False)
         self.known_items = np.bincount(seen.indices, minlength=self.n_items + 1) > 0
         self._known_users, self._known_items = self.keep(self.known_users), self.keep(self.known_items)
-        self._indptr, self._seen = self.keep(with_unknown(seen.indptr)), self.keep(seen.indices.astype(np.int32))
+        self._indptr, self._seen = (
+            self.keep(with_unknown(seen.indptr)),
+            self.keep(seen.indices.astype(np.int32)),
+        )
         self._popularity = self.keep(popularity.astype(np.float32))
         self.default_ceiling = self.keep(self.ceiling(candidates))
 
@@ -60,7 +63,9 @@ class Recommender(Holder):
         history = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])]
         scores = Scores(tf.TensorSpec([None, self.n_items]), tf.TensorSpec([None], tf.bool))
         self.run_users = tf.function(self.for_users, [_USERS, ceiling, flag], autograph=False)
-        self.run_histories = tf.function(self.for_histories, [_USERS, *history, ceiling, flag], autograph=False)
+        self.run_histories = tf.function(
+            self.for_histories, [_USERS, *history, ceiling, flag], autograph=False
+        )
         self.run_top = tf.function(self.top, [scores, _USERS], autograph=False)
         self.run_pairs = tf.function(self.for_pairs, [_USERS, _USERS], autograph=False)
 
@@ -81,7 +86,9 @@ class Recommender(Holder):
         rows, places = entries(self._indptr, users)
         return tf.stack([rows, take(self._seen, places)], axis=1)
 
-    def for_users(self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor | None = None) -> Scores:
+    def for_users(
+        self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor | None = None
+    ) -> Scores:
         """Scores from what training knew."""
         known = take(self._known_users, users)
         return self._limited(self.scorer.of_users(users), known, ceiling, self._seen_by(users, include_seen))
@@ -98,14 +105,18 @@ class Recommender(Holder):
         valid = take(self._known_items, items)
         n, m = tf.shape(items)[0], tf.shape(items)[1]
         place, cell = tf.broadcast_to(tf.range(m), [n, m]), tf.range(n)[:, None] * (self.n_items + 1) + items
-        latest = valid & (tf.gather(tf.math.unsorted_segment_max(place, cell, n * (self.n_items + 1)), cell) == place)
+        latest = valid & (
+            tf.gather(tf.math.unsorted_segment_max(place, cell, n * (self.n_items + 1)), cell) == place
+        )
         values = self.scorer.of_histories(users, History(tf.where(valid, items, 0), stars, valid, latest))
 
         has_history, known = tf.reduce_any(valid, axis=1), take(self._known_users, users)
         usual = _places(known & ~has_history)[:, 0]
         values = _replace_rows(values, usual, self.scorer.of_users(tf.gather(users, usual)))
         met = _places(latest if include_seen is None else latest & ~include_seen)
-        seen = tf.concat([self._seen_by(users, include_seen), tf.stack([met[:, 0], tf.gather_nd(items, met)], 1)], 0)
+        seen = tf.concat(
+            [self._seen_by(users, include_seen), tf.stack([met[:, 0], tf.gather_nd(items, met)], 1)], 0
+        )
         return self._limited(values, known | has_history, ceiling, seen)
 
     def top(self, scores: Scores, k: tf.Tensor) -> Top:

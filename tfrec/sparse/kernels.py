@@ -102,7 +102,9 @@ def _sample(
 
 def _block(indptr: np.ndarray, dense: np.ndarray) -> int:
     density = max(indptr[-1], 1) / max((len(indptr) - 1) * len(dense), 1)
-    return max(1, min(len(dense), max(_CACHE_FLOATS // max(dense.shape[1], 1), int(_ENTRIES_A_VISIT / density))))
+    return max(
+        1, min(len(dense), max(_CACHE_FLOATS // max(dense.shape[1], 1), int(_ENTRIES_A_VISIT / density)))
+    )
 
 
 def _frozen(*arrays: np.ndarray) -> list[np.ndarray]:
@@ -114,7 +116,11 @@ def _frozen(*arrays: np.ndarray) -> list[np.ndarray]:
 
 
 def multiply(
-    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray | None = None
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    dense: np.ndarray,
+    out: np.ndarray | None = None,
 ) -> np.ndarray:
     """The sparse matrix times `dense`."""
     out = aligned((len(indptr) - 1, dense.shape[1])) if out is None else out
@@ -124,7 +130,11 @@ def multiply(
 
 
 def sample(
-    indptr: np.ndarray, indices: np.ndarray, left: np.ndarray, right: np.ndarray, wanted: np.ndarray | None = None
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    wanted: np.ndarray | None = None,
 ) -> np.ndarray:
     """`left @ right.T` at the stored entries; 0 at those where `wanted` is 0."""
     out = aligned((len(indices),))

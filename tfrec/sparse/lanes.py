@@ -82,7 +82,9 @@ def total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         vector = values[0]
         while (half := vector.type.count // 2) > 0:
-            vector = builder.fadd(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
+            vector = builder.fadd(
+                _pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half))
+            )
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     return types.float32(lanes), build

@@ -65,7 +65,9 @@ class Pattern:
     def multiply(self, values: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
         """The matrix with these values, times `dense`."""
         if has_gpu():
-            return tf.sparse.sparse_dense_matmul(tf.SparseTensor(self._coordinates, values, self.shape), dense)
+            return tf.sparse.sparse_dense_matmul(
+                tf.SparseTensor(self._coordinates, values, self.shape), dense
+            )
         kernel = partial(kernels.multiply, self.indptr, self.indices)
         return _on_host(kernel, [values, dense], [self.shape[0], dense.shape[1]])
 

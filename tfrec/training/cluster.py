@@ -35,7 +35,11 @@ class Cluster:
 
     def share(self, work: np.ndarray) -> slice:
         """This worker's rows; `work` is their cumulative cost, from 0."""
-        cuts = [0, *np.searchsorted(work, np.arange(1, self.size) * work[-1] / self.size).tolist(), len(work) - 1]
+        cuts = [
+            0,
+            *np.searchsorted(work, np.arange(1, self.size) * work[-1] / self.size).tolist(),
+            len(work) - 1,
+        ]
         return slice(cuts[self.rank], cuts[self.rank + 1])
 
     def sum(self, tensors: Any) -> Any:

@@ -40,4 +40,6 @@ def require(needed: float, cap_gb: float | None, advice: Callable[[float], str])
     """Raise unless `needed` more bytes are free. `advice(free)` names the setting that would fit."""
     free = max(min([*_headrooms(), *([cap_gb * GB - in_use()] if cap_gb else [])]), 0)
     if needed > free:
-        raise InputError(f"this job needs about {needed / GB:.2f} GB more, and {free / GB:.2f} GB is free; {advice(free)}")
+        raise InputError(
+            f"this job needs about {needed / GB:.2f} GB more, and {free / GB:.2f} GB is free; {advice(free)}"
+        )

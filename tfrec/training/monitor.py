@@ -68,7 +68,9 @@ class Monitor:
             del saved
         started = saved_at = time.monotonic()
         with self.cluster.guard(), self.bar(name, epochs, len(curve)) as bar:
-            self.cluster.require_same(len(curve), "the workers do not see the same checkpoints; share the run folder")
+            self.cluster.require_same(
+                len(curve), "the workers do not see the same checkpoints; share the run folder"
+            )
             finished = len(curve) >= epochs or bool(curve and trainer.is_done(curve))
             while not finished:
                 before = time.monotonic()

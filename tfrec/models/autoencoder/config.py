@@ -5,7 +5,9 @@ import dataclasses
 from tfrec.config import ModelConfig, setting
 from tfrec.optimizers import MINIMIZERS
 
-OPTIMIZER_HELP = "lbfgs (native, takes SciPy's steps), scipy (L-BFGS-B), tfp (TensorFlow Probability) or rprop."
+OPTIMIZER_HELP = (
+    "lbfgs (native, takes SciPy's steps), scipy (L-BFGS-B), tfp (TensorFlow Probability) or rprop."
+)
 OPTIMIZERS = tuple(MINIMIZERS)
 
 
@@ -14,12 +16,16 @@ class AutoencoderConfig(ModelConfig):
     """The defaults are the papers' way; the presets turn the rest on."""
 
     optimizer: str = setting("lbfgs", OPTIMIZER_HELP, choices=OPTIMIZERS)
-    corrections: int = setting(10, "How many steps L-BFGS remembers. Each costs two copies of the weights.", low=1)
+    corrections: int = setting(
+        10, "How many steps L-BFGS remembers. Each costs two copies of the weights.", low=1
+    )
     centre: bool = setting(
         False,
         "Learn what user and item biases leave over, with a centred sigmoid and penalised output biases.",
     )
-    two_channels: bool = setting(False, "Feed each rating as two inputs: how far it is above 1 star and below 5.")
+    two_channels: bool = setting(
+        False, "Feed each rating as two inputs: how far it is above 1 star and below 5."
+    )
     lambda_scale: float = setting(
         1.0, "Multiplies the weight penalty where that is unset.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0)
     )

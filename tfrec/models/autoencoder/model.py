@@ -62,12 +62,16 @@ class AutoencoderModel(RatingModel):
     @property
     def network(self) -> Autoencoder:
         """The first trained network, as a Keras model."""
-        network = self._built(self.seen.shape if self.user_based else self.seen.shape[::-1], len(self.seen), 0)
+        network = self._built(
+            self.seen.shape if self.user_based else self.seen.shape[::-1], len(self.seen), 0
+        )
         for name, weight in network.named_weights().items():
             weight.assign(under("network", self.arrays)[name])
         return network
 
-    def problem(self, data: Interactions, biases: Factors | None, user_based: bool, cluster: Cluster) -> Problem:
+    def problem(
+        self, data: Interactions, biases: Factors | None, user_based: bool, cluster: Cluster
+    ) -> Problem:
         """The matrices that a network learns from."""
 
         def matrix(values: np.ndarray) -> sparse.csr_array:
@@ -108,7 +112,9 @@ class AutoencoderModel(RatingModel):
                     scores = factors(point).at(events.user, events.item)
                     scores = np.asarray(squashed(scores)) if self.squashes else scores
                     errors = rating_errors(events.user, events.item, scores, events.stars(self.scale))
-                    figures |= {f"{name}_{metric}": value for metric, value in errors.items() if np.isfinite(value)}
+                    figures |= {
+                        f"{name}_{metric}": value for metric, value in errors.items() if np.isfinite(value)
+                    }
             return figures
 
         stages = self.stages(network, problem)
@@ -118,7 +124,9 @@ class AutoencoderModel(RatingModel):
             stage = dataclasses.replace(stage, iterations=chosen[number]) if chosen else stage
             iterations.append(0)
             if stage.iterations or not number:
-                trainer = StageTrainer(stage, problem.objective(network, stage.encoder()), x, self.config, observe, error)
+                trainer = StageTrainer(
+                    stage, problem.objective(network, stage.encoder()), x, self.config, observe, error
+                )
                 monitor.train(stage.name, trainer, math.ceil(stage.iterations / stage.per_epoch))
                 if trainer.best_epochs or not number:
                     x, error, found = trainer.best_x, trainer.best_error, factors(trainer.best())
@@ -128,7 +136,11 @@ class AutoencoderModel(RatingModel):
         return Member(network, found, iterations)
 
     def _biases(self, data: Interactions) -> Factors | None:
-        return fit_biases(data, data.stars(self.scale), self.choices["bias_penalties"]) if self.config.centre else None
+        return (
+            fit_biases(data, data.stars(self.scale), self.choices["bias_penalties"])
+            if self.config.centre
+            else None
+        )
 
     def _default_blend(self) -> list[float]:
         share = _OPPOSITE_SHARE if self.config.n_opposite else 0.0
@@ -181,6 +193,9 @@ class AutoencoderModel(RatingModel):
     def _vectors_needed(self, per_restart: int | None) -> int:
         """How many copies of the weights the minimiser and the gradient hold at once."""
         pairs = min(self.config.corrections, per_restart or self.config.corrections)
-        return {"lbfgs": 2 * pairs + 8, "scipy": 4 * self.config.corrections + 26, "tfp": 6 * pairs + 20, "rprop": 9}[
-            self.config.optimizer
-        ]
+        return {
+            "lbfgs": 2 * pairs + 8,
+            "scipy": 4 * self.config.corrections + 26,
+            "tfp": 6 * pairs + 20,
+            "rprop": 9,
+        }[self.config.optimizer]

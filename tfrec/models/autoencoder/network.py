@@ -42,7 +42,9 @@ def encode(inputs: tf.Tensor | SparseMatrix, affines: Sequence[Affine]) -> tf.Te
 def masked_loss(codes: tf.Tensor, output: Affine, targets: SparseMatrix) -> tuple[tf.Tensor, Decoded]:
     """1/2 |M * (R - prediction)|^2, predicting at the observed entries only."""
     decoded = Decoded(codes, tf.transpose(output.kernel), output.bias)
-    predicted = sampled(targets.pattern, codes, decoded.decoder) + tf.gather(output.bias, targets.pattern.columns)
+    predicted = sampled(targets.pattern, codes, decoded.decoder) + tf.gather(
+        output.bias, targets.pattern.columns
+    )
     return tf.nn.l2_loss(output.activation(predicted) - targets.values), decoded
 
 

@@ -25,7 +25,9 @@ class Problem:
     ) -> None:
         self.all_inputs, self.cluster, self.bias_penalty = inputs, cluster, bias_penalty
         self.shape = targets.shape
-        self.rows = cluster.share(targets.indptr + 50 * np.arange(len(targets.indptr)))  # a row costs 50 ratings
+        self.rows = cluster.share(
+            targets.indptr + 50 * np.arange(len(targets.indptr))
+        )  # a row costs 50 ratings
         self.targets = SparseMatrix.of(targets[self.rows])
         self.inputs = self.targets if inputs is targets else SparseMatrix.of(inputs[self.rows])
 
@@ -39,7 +41,10 @@ class Problem:
 
         def evaluate(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, Decoded]:
             values = _parts(x, variables)
-            with tf.GradientTape() as tape, keras.StatelessScope(list(zip(variables, values, strict=True))) as scope:
+            with (
+                tf.GradientTape() as tape,
+                keras.StatelessScope(list(zip(variables, values, strict=True))) as scope,
+            ):
                 values = [scope.get_current_value(variable) for variable in variables]
                 tape.watch(values)
                 affines, penalty = network.affines()
@@ -55,7 +60,9 @@ class Problem:
         codes = np.zeros((self.shape[0], decoded.codes.shape[1]), np.float32)
         codes[self.rows] = decoded.codes
         no_bias = np.zeros(len(codes), np.float32)
-        return Factors(np.asarray(decoded.decoder), self.cluster.total(codes), np.asarray(decoded.bias), no_bias)
+        return Factors(
+            np.asarray(decoded.decoder), self.cluster.total(codes), np.asarray(decoded.bias), no_bias
+        )
 
 
 def flatten(tensors: Sequence[tf.Tensor]) -> tf.Tensor:
@@ -70,5 +77,7 @@ def _parts(x: tf.Tensor, variables: Sequence[keras.Variable]) -> list[tf.Tensor]
 
 def assign(network: keras.Model, x: tf.Tensor) -> None:
     """The inverse of `flatten` on the network's variables."""
-    for variable, value in zip(network.trainable_variables, _parts(x, network.trainable_variables), strict=True):
+    for variable, value in zip(
+        network.trainable_variables, _parts(x, network.trainable_variables), strict=True
+    ):
         variable.assign(value)

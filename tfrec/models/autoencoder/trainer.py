@@ -41,8 +41,15 @@ class StageTrainer:
         observe: Callable[[Point], dict[str, float]],
         error_to_beat: float = np.inf,
     ) -> None:
-        self._stage, self._objective, self._observe, self._patience = stage, objective, observe, config.patience
-        self._minimizer: Minimizer = pkgutil.resolve_name(MINIMIZERS[config.optimizer])(objective, config.corrections)
+        self._stage, self._objective, self._observe, self._patience = (
+            stage,
+            objective,
+            observe,
+            config.patience,
+        )
+        self._minimizer: Minimizer = pkgutil.resolve_name(MINIMIZERS[config.optimizer])(
+            objective, config.corrections
+        )
         self._x = x
         self._point: Point | None = None
         self.best_x, self.best_error, self.best_epochs = x, error_to_beat, 0
@@ -69,7 +76,11 @@ class StageTrainer:
 
     def state(self) -> dict[str, Any]:
         best = {"best_x": self.best_x.numpy(), "best_error": self.best_error, "best_epochs": self.best_epochs}
-        return {"x": self._x.numpy()} | best | prefixed("minimizer", {} if self._stage.restart else self._minimizer.state())
+        return (
+            {"x": self._x.numpy()}
+            | best
+            | prefixed("minimizer", {} if self._stage.restart else self._minimizer.state())
+        )
 
     def restore(self, state: dict[str, Any]) -> None:
         self._x, self.best_x = tf.constant(state["x"]), tf.constant(state["best_x"])

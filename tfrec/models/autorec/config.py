@@ -25,12 +25,18 @@ class AutoRecConfig(AutoencoderConfig):
         "identity", "The paper's f. A sigmoid is stretched over the rating scale.", choices=_ACTIVATIONS
     )
     lamda: float | None = setting(
-        None, "The weight of the sum of squared weights, spelled as in the authors' code. Unset: scaled to the data.", low=0
+        None,
+        "The weight of the sum of squared weights, spelled as in the authors' code. Unset: scaled to the data.",
+        low=0,
     )
     max_iter: int = setting(300, "Iterations.", low=1)
-    epoch_iter: int = setting(10, "Iterations between two looks at the error. scipy and tfp restart at each.", low=1)
+    epoch_iter: int = setting(
+        10, "Iterations between two looks at the error. scipy and tfp restart at each.", low=1
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.output_activation == "sigmoid" and (self.centre or self.n_members > 1 or self.n_opposite):
-            raise InputError("--output_activation=sigmoid cannot be centred or blended; add --preset=official")
+            raise InputError(
+                "--output_activation=sigmoid cannot be centred or blended; add --preset=official"
+            )

@@ -34,7 +34,10 @@ class AutoRec(AutoencoderModel):
         lamda = self.usual_penalty(shape, n_ratings) / 2 if config.lamda is None else config.lamda
         sigmoid = centred_sigmoid if config.centre else "sigmoid"
         hidden = sigmoid if config.hidden_activation == "sigmoid" else "linear"
-        layers = [*((units, hidden) for units in config.hidden), (shape[1], squashed if self.squashes else "linear")]
+        layers = [
+            *((units, hidden) for units in config.hidden),
+            (shape[1], squashed if self.squashes else "linear"),
+        ]
         start = iter(seeds(seed, 2 * len(layers)))
         return AutoRecNetwork(
             [
@@ -51,7 +54,9 @@ class AutoRec(AutoencoderModel):
         )
 
     def stages(self, network: AutoRecNetwork, problem: Problem) -> list[Stage]:
-        return [Stage("training", self.config.max_iter, self.config.epoch_iter, lambda: problem.plain_encoder)]
+        return [
+            Stage("training", self.config.max_iter, self.config.epoch_iter, lambda: problem.plain_encoder)
+        ]
 
     def memory_needed(self, data: Interactions) -> float:
         config = self.config

@@ -14,7 +14,9 @@ class AutoRecNetwork(Autoencoder):
         affines = [Affine(layer.kernel.value, layer.bias.value, layer.activation) for layer in self.stack]
         strengths = [layer.kernel_regularizer.l2 for layer in self.stack]
         # l2_loss is half the sum of squares, in one pass.
-        penalties = [2 * l2 * tf.nn.l2_loss(affine.kernel) for l2, affine in zip(strengths, affines, strict=True)]
+        penalties = [
+            2 * l2 * tf.nn.l2_loss(affine.kernel) for l2, affine in zip(strengths, affines, strict=True)
+        ]
         return affines, tf.add_n(penalties)
 
     def call(self, ratings: tf.Tensor) -> tf.Tensor:

@@ -33,14 +33,22 @@ class GLocalK(AutoencoderModel):
         lambda_2 = self.usual_penalty(shape, n_ratings) if config.lambda_2 is None else config.lambda_2
 
         def layer(name: str, units: int, activation: Any) -> KernelLayer:
-            return KernelLayer(units, config.n_dim, activation, config.lambda_s, lambda_2, next(start), name=name)
+            return KernelLayer(
+                units, config.n_dim, activation, config.lambda_s, lambda_2, next(start), name=name
+            )
 
         activation = centred_sigmoid if config.centre else "sigmoid"
         stack = [layer(str(number), config.n_hid, activation) for number in range(config.n_layers)]
         stack.append(layer("out", shape[1], "linear"))
         identity = config.conv_start == "identity"
         global_kernels = [
-            GlobalKernel(config.gk_size, config.dot_scale, 0.0 if identity else 0.1, next(start), name=f"conv_kernel{n or ''}")
+            GlobalKernel(
+                config.gk_size,
+                config.dot_scale,
+                0.0 if identity else 0.1,
+                next(start),
+                name=f"conv_kernel{n or ''}",
+            )
             for n in range(config.n_conv if config.epoch_f else 0)
         ]
         return GLocalKNetwork(stack, global_kernels, identity)
@@ -48,7 +56,13 @@ class GLocalK(AutoencoderModel):
     def stages(self, network: GLocalKNetwork, problem: Problem) -> list[Stage]:
         config = self.config
         return [
-            Stage("pre-training", config.epoch_p * config.iter_p, config.iter_p, lambda: problem.plain_encoder, config.restart),
+            Stage(
+                "pre-training",
+                config.epoch_p * config.iter_p,
+                config.iter_p,
+                lambda: problem.plain_encoder,
+                config.restart,
+            ),
             Stage(
                 "fine-tuning",
                 config.epoch_f * config.iter_f,

@@ -39,7 +39,9 @@ class GLocalKNetwork(Autoencoder):
     def affines(self) -> tuple[list[Affine], tf.Tensor]:
         kernels, penalties = zip(*(layer.kernel_and_penalty() for layer in self.stack), strict=True)
         layers = zip(kernels, self.stack, strict=True)
-        return [Affine(kernel, layer.b.value, layer.activation) for kernel, layer in layers], tf.add_n(penalties)
+        return [Affine(kernel, layer.b.value, layer.activation) for kernel, layer in layers], tf.add_n(
+            penalties
+        )
 
     def shifted(self, kernel: tf.Tensor) -> tf.Tensor:
         """The kernel that is applied, given a global kernel's output."""
@@ -64,7 +66,9 @@ class GLocalKNetwork(Autoencoder):
         def encoder(affines: Sequence[Affine]) -> tf.Tensor:
             kernel, bias, _ = affines[-1]
             # Only the first pass's row means are used, and mean(h W + b) = h mean(W) + mean(b).
-            means = tf.linalg.matvec(problem.plain_encoder(affines), tf.reduce_mean(kernel, 1)) + tf.reduce_mean(bias)
+            means = tf.linalg.matvec(
+                problem.plain_encoder(affines), tf.reduce_mean(kernel, 1)
+            ) + tf.reduce_mean(bias)
             matrix = source
             for layer, convolution in zip(self.global_kernels, convolutions, strict=True):
                 global_kernel = problem.cluster.sum(layer.from_means(means, problem.rows))
