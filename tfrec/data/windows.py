@@ -11,15 +11,16 @@ class Windows:
     """Every run of `L + T` items of a user; one run, padded on the left, for a shorter history.
 
     `events` are sorted by user and time. Items are numbered from 1 here, and 0 is padding.
+    With `short`, runs with at least one input item count too.
     A window is stored as the place where it ends, so memory does not grow with `L` or `T`.
     """
 
-    def __init__(self, events: Interactions, L: int, T: int) -> None:
+    def __init__(self, events: Interactions, L: int, T: int, short: bool = False) -> None:
         self.L, self.T = L, T
         self._items = events.item + 1
         self._starts = np.searchsorted(events.user, np.arange(len(events.users) + 1))
         place, count = positions(events.user)
-        self._ends = np.flatnonzero(place + 1 >= np.minimum(count, L + T)) + 1
+        self._ends = np.flatnonzero(place + 1 >= np.minimum(count, (1 if short else L) + T)) + 1
         self.users = events.user[self._ends - 1]
 
     def __len__(self) -> int:

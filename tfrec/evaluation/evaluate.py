@@ -111,15 +111,15 @@ def measure(
     test: Interactions,
     history: Interactions | None = None,
     *,
-    judge: "Model | None" = None,
+    caps_recall: bool | None = None,
     allowed: np.ndarray | None = None,
 ) -> Evaluation:
-    """`evaluate` in full. To compare models, `judge` sets the targets and `allowed` the candidates for all."""
+    """`evaluate` in full. To compare models, give all the same `caps_recall` and `allowed` items."""
     if not len(test):
         raise InputError(
             "there is nothing to test on: no user has two items, one to learn from and one to find"
         )
-    judge = judge or model
+    caps_recall = model.caps_recall if caps_recall is None else caps_recall
     refuse_overlap(model.seen, model.last_times, test)
     if history is not None:
         refuse_overlap(history, np.empty(0), test, "given as history")
@@ -127,9 +127,9 @@ def measure(
     by_user = by_rating = by_target = pd.DataFrame()
     if model.predicts_ratings and pairs.rating is not None and history is None:
         figures, by_rating = _rate(model, pairs)
-    if len(targets := judge.targets(pairs, model.scale) if model.seen.rating is not None else pairs):
+    if len(targets := pairs.likes(model.scale) if model.seen.rating is not None else pairs):
         candidates = model.recommender.candidates if allowed is None else allowed
-        ranking, by_user, by_target = _rank(model, targets, history, candidates, judge.caps_recall)
+        ranking, by_user, by_target = _rank(model, targets, history, candidates, caps_recall)
         figures |= ranking
     if not figures:
         raise InputError(

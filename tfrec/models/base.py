@@ -16,6 +16,7 @@ from tfrec.config import ModelConfig
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions, Scale
 from tfrec.data.readers import Data, read_interactions, read_pairs, read_titles
+from tfrec.data.splits import Split, split
 from tfrec.errors import InputError, TfrecError, TrainingError
 from tfrec.models import MODELS, saving
 from tfrec.serving import lists
@@ -68,9 +69,9 @@ class Model(abc.ABC):
         """`data` as this model reads it. Raises `UnsuitableError` if it is not what the model learns from."""
         return data
 
-    def targets(self, test: Interactions, scale: Scale) -> Interactions:
-        """The test events that a good list should hold."""
-        return test.likes(scale)
+    def validation_split(self, data: Interactions, fraction: float, seed: int) -> Split:
+        """Cut validation data from training data, the way that the test data was cut."""
+        return split(data, fraction, seed)
 
     def candidates(self) -> np.ndarray:
         """Which items may be recommended."""
@@ -87,7 +88,7 @@ class Model(abc.ABC):
     def _largest_fitting(self, name: str, current: int, data: Interactions, free: float) -> int | None:
         """The largest of three quarters, half ... of the setting `name` with which a fit takes at most `free`."""
         trial = type(self)()
-        while (current := current * 3 // 4) > 0:
+        while (current := current * 3 // 4) > 1:
             trial.config = dataclasses.replace(self.config, **{name: current})
             if trial.memory_needed(data) <= free:
                 return current
@@ -139,8 +140,8 @@ class Model(abc.ABC):
         return self._seen
 
     def popularity(self) -> np.ndarray:
-        """The share of users for whom each item is a target."""
-        return np.bincount(self.targets(self.seen, self.scale).item, minlength=len(self.seen.items)) / len(
+        """The share of users who like each item."""
+        return np.bincount(self.seen.likes(self.scale).item, minlength=len(self.seen.items)) / len(
             self.seen.users
         )
 

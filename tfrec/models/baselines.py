@@ -1,15 +1,14 @@
 """The trivial models that every result stands beside."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tfrec.config import ModelConfig, setting
-from tfrec.data.interactions import Interactions, Scale
+from tfrec.config import ModelConfig
+from tfrec.data.interactions import Interactions
 from tfrec.models.base import Arrays, Model
-from tfrec.models.rating import RatingModel, validation_split
+from tfrec.models.rating import RatingModel
 from tfrec.serving.factors import Factors
 from tfrec.serving.scorer import History, Scorer, take
 from tfrec.training.monitor import Monitor
@@ -31,9 +30,9 @@ def fit_biases(data: Interactions, stars: np.ndarray, strengths: tuple[float, fl
     return Factors(*empty, user.astype(np.float32), (item + mean).astype(np.float32))  # type: ignore[call-arg]
 
 
-def tune_biases(data: Interactions, scale: Scale, seed: int = 0) -> tuple[float, float]:
+def tune_biases(model: RatingModel, data: Interactions) -> tuple[float, float]:
     """The penalties for `fit_biases` that do best on validation data, found one side at a time."""
-    part = validation_split(data, 0.15, seed)
+    part, scale = model.validation_split(data.merged(), 0.15, 0), model.scale
     best = (6.0, 6.0)
     if not len(part.test):
         return best
@@ -49,10 +48,9 @@ def tune_biases(data: Interactions, scale: Scale, seed: int = 0) -> tuple[float,
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class BaselineConfig(ModelConfig):
-    """The baselines have next to no settings."""
+    """The baselines have no settings of their own."""
 
     name = "baseline"
-    likes_only: bool = setting(True, "Whether popularity counts likes, or all events.")
 
 
 class Biases(RatingModel):
@@ -61,7 +59,7 @@ class Biases(RatingModel):
     config_class = BaselineConfig
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
-        strengths = tune_biases(self.seen if data.time is None else data.merged(), self.scale)
+        strengths = tune_biases(self, data)
         return self.arrays_of(fit_biases(self.seen, self.seen.stars(self.scale), strengths))
 
 
@@ -85,9 +83,6 @@ class Popularity(Model):
 
     config_class = BaselineConfig
 
-    def targets(self, test: Interactions, scale: Scale) -> Interactions:
-        return test.likes(scale) if self.config.likes_only else test
-
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
         return {}
 
@@ -95,7 +90,7 @@ class Popularity(Model):
         return _SameForAll(self.popularity().astype(np.float32))
 
 
-def baselines_for(model: Model) -> dict[str, Any]:
+def baselines_for(model: Model) -> dict[str, Model]:
     """Unfitted baselines by name. The first is the one that `model` has to beat."""
-    popularity = Popularity(likes_only=type(model).targets is Model.targets)
-    return ({"biases": Biases()} if model.predicts_ratings else {}) | {"popularity": popularity}
+    biases: dict[str, Model] = {"biases": Biases()} if model.predicts_ratings else {}
+    return biases | {"popularity": Popularity()}

@@ -13,11 +13,6 @@ from tfrec.serving.scorer import Scorer
 from tfrec.storage import prefixed, under
 
 
-def validation_split(data: Interactions, fraction: float, seed: int) -> Split:
-    """Cut validation ratings as the test ratings were cut: at random on the named sets, else by time."""
-    return split(data.replace(time=None) if data.dataset else data, fraction, seed)
-
-
 class RatingModel(Model):
     """Works in stars, the ratings mapped to 1..5, so that no result depends on the user's scale."""
 
@@ -33,6 +28,10 @@ class RatingModel(Model):
                 "Use easer, or caser if the order matters; or --feedback=ratings if the values are ratings."
             )
         return data
+
+    def validation_split(self, data: Interactions, fraction: float, seed: int) -> Split:
+        # The named sets' test ratings are drawn at random, not by time.
+        return split(data.replace(time=None) if data.dataset else data, fraction, seed)
 
     def candidates(self) -> np.ndarray:
         support = np.bincount(self.seen.item, minlength=len(self.seen.items))

@@ -75,6 +75,8 @@ class Recommender(Holder):
         return np.where(allowed, -FLOOR, FLOOR).astype(np.float32)
 
     def _limited(self, values: tf.Tensor, known: tf.Tensor, ceiling: tf.Tensor, seen: tf.Tensor) -> Scores:
+        if self.scorer.may_be_blank:
+            known &= tf.reduce_max(values, axis=1) > tf.reduce_min(values, axis=1)
         strangers = _places(~known)[:, 0]
         popular = tf.broadcast_to(self._popularity, [tf.size(strangers), self.n_items])
         values = tf.minimum(_replace_rows(values, strangers, popular), ceiling)

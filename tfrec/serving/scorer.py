@@ -64,6 +64,8 @@ class Scorer(Holder, abc.ABC):
     The graphs may use only ops that the stock TF Serving runs.
     """
 
+    may_be_blank = False  # whether a history can say nothing, and so give every item the same score
+
     @abc.abstractmethod
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
         """[n, items] from what training knew of `users` [n]."""

@@ -3,7 +3,7 @@
 import itertools
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -32,3 +32,8 @@ def over_rows(kernel: Callable[..., None], work: np.ndarray, *arguments: Any) ->
     kernel(*own, *arguments)
     for future in running:
         future.result()
+
+
+def each(function: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
+    """`function` of every value, on all cores."""
+    return list(_POOL.map(function, values))

@@ -43,18 +43,20 @@ class Cluster:
         return slice(cuts[self.rank], cuts[self.rank + 1])
 
     def sum(self, tensors: Any) -> Any:
-        """Inside `function`: the sum over workers, with a gradient."""
+        """Inside `run`: the sum over workers, with a gradient."""
         return tf.distribute.get_replica_context().all_reduce("sum", tensors) if self._strategy else tensors
 
-    def function(self, body: Callable[..., Any], jit_compile: bool = False) -> Callable[..., Any]:
-        """`body` as a graph that every worker runs in step. XLA cannot compile the sums between CPU workers."""
-        if (strategy := self._strategy) is None:
-            return tf.function(body, autograph=False, jit_compile=jit_compile)
-        return tf.function(lambda *inputs: strategy.run(body, inputs), autograph=False)
+    def run(self, body: Callable[..., Any], *inputs: Any) -> Any:
+        """Call `body`, which may use `sum`, on every worker in step."""
+        return self._strategy.run(body, inputs) if self._strategy else body(*inputs)
+
+    def compile(self, body: Callable[..., Any], jit_compile: bool = False) -> Callable[..., Any]:
+        """`body` as a graph. XLA cannot compile the sums between CPU workers."""
+        return tf.function(body, autograph=False, jit_compile=jit_compile and self._strategy is None)
 
     def total(self, array: np.ndarray) -> np.ndarray:
         """Outside a graph: the sum over workers."""
-        return self._strategy.run(self.sum, (tf.constant(array),)).numpy() if self._strategy else array
+        return self.run(self.sum, tf.constant(array)).numpy() if self._strategy else array
 
     def require_same(self, number: int, problem: str) -> None:
         """Refuse to go on unless all workers hold the same `number`."""

@@ -27,7 +27,7 @@ class AutoencoderConfig(ModelConfig):
         False, "Feed each rating as two inputs: how far it is above 1 star and below 5."
     )
     lambda_scale: float = setting(
-        1.0, "Multiplies the weight penalty where that is unset.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0)
+        1.0, "Multiplies the weight penalty.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0)
     )
     n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
     n_opposite: int = setting(0, "How many networks with users and items exchanged are blended in.", low=0)

@@ -16,7 +16,7 @@ from tfrec.models.autoencoder.problem import Problem, assign, flatten
 from tfrec.models.autoencoder.trainer import Stage, StageTrainer
 from tfrec.models.base import Arrays
 from tfrec.models.baselines import fit_biases, tune_biases
-from tfrec.models.rating import RatingModel, validation_split
+from tfrec.models.rating import RatingModel
 from tfrec.optimizers.base import Point
 from tfrec.serving.factors import Factors, squashed
 from tfrec.storage import prefixed, under
@@ -50,9 +50,10 @@ class AutoencoderModel(RatingModel):
     def stages(self, network: Any, problem: Problem) -> list[Stage]:
         """How the network is trained."""
 
-    def usual_penalty(self, shape: tuple[int, int], n_ratings: int) -> float:
-        """The weight of 1/2 |W|^2 where none is set. It grows with the ratings that a row and a column hold."""
-        return self.config.lambda_scale * 0.3 * n_ratings / math.sqrt(math.prod(shape))
+    def penalty(self, given: float | None, shape: tuple[int, int], n_ratings: int) -> float:
+        """The weight of 1/2 |W|^2. Unless `given`, it grows with the ratings that a row and a column hold."""
+        usual = 0.3 * n_ratings / math.sqrt(math.prod(shape))
+        return self.config.lambda_scale * (usual if given is None else given)
 
     def _built(self, shape: tuple[int, int], n_ratings: int, seed: int) -> Autoencoder:
         network = self.new_network(shape, n_ratings, seed)
@@ -148,7 +149,7 @@ class AutoencoderModel(RatingModel):
 
     def _choose(self, pairs: Interactions, monitor: Monitor) -> None:
         """Train once for each side without the validation ratings, and see what they say."""
-        part = validation_split(pairs, self.config.validation, self.config.seed)
+        part = self.validation_split(pairs, self.config.validation, self.config.seed)
         if not len(part.test):
             return
         biases, columns = self._biases(part.train), np.zeros((len(part.test), 3))
@@ -170,7 +171,7 @@ class AutoencoderModel(RatingModel):
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
         config, pairs = self.config, data.merged()
         if config.centre and "bias_penalties" not in self.choices:
-            self.choices["bias_penalties"] = list(tune_biases(pairs, self.scale, config.seed))
+            self.choices["bias_penalties"] = list(tune_biases(self, pairs))
         if config.validation and "iterations" not in self.choices:
             self._choose(pairs, monitor)
         biases, shares = self._biases(pairs), self.choices.get("blend") or self._default_blend()

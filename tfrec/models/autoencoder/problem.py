@@ -53,7 +53,7 @@ class Problem:
             gradients = tape.gradient(loss, values, unconnected_gradients="zero")
             return (*cluster.sum([loss, flatten(gradients)]), decoded)
 
-        return Objective(cluster.function(evaluate))
+        return Objective(cluster.compile(lambda x: cluster.run(evaluate, x)))
 
     def factors(self, decoded: Decoded) -> Factors:
         """The predictions, with columns as users and rows as items."""

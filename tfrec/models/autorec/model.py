@@ -31,7 +31,7 @@ class AutoRec(AutoencoderModel):
 
     def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> AutoRecNetwork:
         config, normal = self.config, keras.initializers.RandomNormal
-        lamda = self.usual_penalty(shape, n_ratings) / 2 if config.lamda is None else config.lamda
+        lamda = self.penalty(config.lamda and 2 * config.lamda, shape, n_ratings) / 2
         sigmoid = centred_sigmoid if config.centre else "sigmoid"
         hidden = sigmoid if config.hidden_activation == "sigmoid" else "linear"
         layers = [

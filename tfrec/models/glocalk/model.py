@@ -30,7 +30,7 @@ class GLocalK(AutoencoderModel):
     def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> GLocalKNetwork:
         config = self.config
         start = iter(seeds(seed, config.n_layers + 1 + config.n_conv))
-        lambda_2 = self.usual_penalty(shape, n_ratings) if config.lambda_2 is None else config.lambda_2
+        lambda_2 = self.penalty(config.lambda_2, shape, n_ratings)
 
         def layer(name: str, units: int, activation: Any) -> KernelLayer:
             return KernelLayer(

@@ -1,0 +1,41 @@
+"""A quick look at ranking quality on validation data, for the choices made inside a fit."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tfrec.data.interactions import Interactions
+from tfrec.evaluation import metrics
+from tfrec.serving.scorer import FLOOR
+
+_USERS = 3000
+_SCORES_A_BATCH = 2**23
+
+
+class RankingValidation:
+    """The `targets` of a sample of users, ranked among the `items` (all by default) not met in `train`."""
+
+    def __init__(
+        self, train: Interactions, targets: Interactions, seed: int, items: np.ndarray | None = None
+    ) -> None:
+        columns = slice(None) if items is None else items
+        seen, wanted = train.matrix()[:, columns], targets.matrix()[:, columns]
+        users = np.flatnonzero(np.diff(wanted.indptr))
+        self._users = np.sort(np.random.default_rng(seed).permutation(users)[:_USERS])
+        self._unmet = np.flatnonzero(seen.sum(0) == 0)
+        self._seen, self._wanted = seen[self._users], wanted[self._users]
+
+    def __len__(self) -> int:
+        return len(self._users)
+
+    def measure(self, scores_of: Callable[[np.ndarray], np.ndarray]) -> dict[str, float]:
+        """The ranking metrics, given a function from users to their scores [users, items]."""
+        size, ranks = max(_SCORES_A_BATCH // self._seen.shape[1], 1), []
+        for start in range(0, len(self), size):
+            batch = slice(start, start + size)
+            scores, wanted = scores_of(self._users[batch]), self._wanted[batch]
+            scores[self._seen[batch].nonzero()] = scores[:, self._unmet] = FLOOR
+            ranks.append(metrics.target_ranks(scores, wanted.indptr, wanted.indices))
+        return (
+            metrics.ranking_metrics(self._wanted.nonzero()[0], np.concatenate(ranks), False).mean().to_dict()
+        )

@@ -1,0 +1,201 @@
+"""EASE and EASER: each item's score is a weighted sum over the user's history."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+from scipy import sparse
+
+from tfrec.data.interactions import LIKE_ABOVE, Interactions
+from tfrec.errors import InputError, UnsuitableError
+from tfrec.evaluation.validation import RankingValidation
+from tfrec.models.base import Arrays, Model
+from tfrec.models.easer import pairs as higher_order
+from tfrec.models.easer.config import EASERConfig
+from tfrec.models.easer.inverse import by_users, precision
+from tfrec.models.easer.scorer import EASERScorer
+from tfrec.serving import lists
+from tfrec.sparse import kernels
+from tfrec.training import memory
+from tfrec.training.monitor import Monitor
+
+_DISLIKE_UP_TO = 2.5  # stars
+_LADDER = (2, 5, 12, 30, 70, 150, 300, 600, 1200, 2500, 5000, 12000, 30000)  # lambda_b's candidates
+_FIRST_RUNG = 5
+_TRIAL_ITEMS = 3000
+
+
+def _most_popular(X: sparse.csr_array, n: int | None) -> np.ndarray:
+    counts = np.bincount(X.indices, minlength=X.shape[1])
+    return np.sort(np.argsort(-counts, kind="stable")[:n]).astype(np.int32)
+
+
+def _ease(P: np.ndarray) -> np.ndarray:
+    """B_ij = -P_ij / P_jj, with a zero diagonal, in P's place."""
+    P *= -1 / P.diagonal()
+    np.fill_diagonal(P, 0)
+    return P.astype(np.float32, copy=False)
+
+
+class EASER(Model):
+    """Ranks items from clicks, counts or ratings. Settings: `EASERConfig`.
+
+    The rows and columns of `B`, and the entries of `pairs`, are positions in `items`.
+    """
+
+    config_class = EASERConfig
+    config: EASERConfig
+    caps_recall = True
+
+    @property
+    def items(self) -> pd.Index:
+        """The ids of the items that have weights."""
+        return self.seen.items.values[self.arrays["kept"]]
+
+    @property
+    def B(self) -> np.ndarray:
+        """[items, items]: what the row's item adds to the column's score."""
+        return self.arrays["weights"][: len(self.items)]
+
+    @property
+    def D(self) -> np.ndarray:
+        """[pairs, items]: what a pair adds to each item's score."""
+        return self.arrays["weights"][len(self.items) :]
+
+    @property
+    def pairs(self) -> np.ndarray:
+        """[pairs, 2]."""
+        return self.arrays["pairs"]
+
+    def _signal(self, stars: Any) -> tf.Tensor:
+        """The entry of X for a rating."""
+        return tf.where(stars > LIKE_ABOVE, 1.0, tf.where(stars <= _DISLIKE_UP_TO, -self.config.dislike, 0.0))
+
+    def _matrix(self, events: Interactions, kept: np.ndarray | None = None) -> sparse.csr_array:
+        X = events.matrix(None if events.rating is None else self._signal(events.stars(self.scale)).numpy())
+        X.eliminate_zeros()
+        return X if kept is None or len(kept) == X.shape[1] else X[:, kept]
+
+    def _features(self, X: sparse.csr_array) -> sparse.csr_array:
+        return sparse.hstack([X, higher_order.indicators(X, self.pairs)], "csr") if len(self.pairs) else X
+
+    def _choose_lambda(self, data: Interactions, kept: np.ndarray, monitor: Monitor) -> float:
+        """Climb the ladder while NDCG@100 rises, with plain EASE on the most popular items."""
+        part = self.validation_split(data.merged(), 0.2, self.config.seed)
+        X, targets = self._matrix(part.train, kept), part.test.likes(self.scale)
+        validation = RankingValidation(part.train, targets, self.config.seed, kept)
+
+        @functools.cache
+        def quality(rung: int) -> float:
+            B = _ease(precision(X, _LADDER[rung], "lambda_b"))
+            bar.update()
+
+            def scores(users: np.ndarray) -> np.ndarray:
+                rows = X[users]
+                return kernels.multiply(
+                    rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data, B
+                )
+
+            return validation.measure(scores)["ndcg@100"]
+
+        rung = _FIRST_RUNG
+        with monitor.bar("choosing lambda_b", None, unit="fit") as bar:
+            for step in (1, -1) if len(validation) else ():
+                while 0 <= rung + step < len(_LADDER) and quality(rung + step) > quality(rung):
+                    rung += step
+        return float(_LADDER[rung])
+
+    def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
+        config, X = self.config, self._matrix(self.seen)
+        if not (np.diff(X.indptr) > 1).any():
+            raise UnsuitableError(
+                "no user likes or dislikes two items, so there is nothing to relate them by"
+            )
+        kept = _most_popular(X, config.max_items)
+        if config.lambda_b is None and "lambda_b" not in self.choices:
+            head = _most_popular(X, min(len(kept), _TRIAL_ITEMS))
+            self.choices["lambda_b"] = self._choose_lambda(data, head, monitor)
+        X = X if len(kept) == X.shape[1] else X[:, kept]
+        pairs = higher_order.select(X, config.n_pairs, config.threshold)
+        if config.threshold is not None:
+            memory.require(
+                self._bytes(data, len(pairs)),
+                config.max_memory_gb,
+                lambda _: "raise --threshold, or use --n_pairs",
+            )
+        with monitor.bar("solving", 1, unit="fit") as bar:
+            P = precision(X, config.lambda_b or self.choices["lambda_b"], "lambda_b")
+            weights = higher_order.admm(X, P, pairs, config) if len(pairs) else _ease(P)
+            bar.update()
+        return {"weights": weights, "pairs": pairs, "kept": kept}
+
+    def _scorer(self) -> EASERScorer:
+        features = self._features(self._matrix(self.seen, self.arrays["kept"]))
+        return EASERScorer(features, n_items=len(self.seen.items), signal=self._signal, **self.arrays)
+
+    def candidates(self) -> np.ndarray:
+        return super().candidates() & np.isin(np.arange(len(self.seen.items)), self.arrays["kept"])
+
+    def _similarities(self, items: np.ndarray) -> np.ndarray:
+        kept, weights = self.arrays["kept"], np.full((len(items), len(self.seen.items)), -np.inf, np.float32)
+        is_kept = np.isin(items, kept)
+        weights[np.ix_(is_kept, kept)] = self.B[np.searchsorted(kept, items[is_kept])]
+        return weights
+
+    def explain(self, item: Any, user: Any = None, history: lists.Histories = None) -> pd.DataFrame:
+        """The terms of `item`'s score for a user or a history, largest first.
+
+        Columns: `item` from the history, `paired_with` (None but for a pair's term) and `contribution`.
+        """
+        seen, kept = self.seen, self.arrays["kept"]
+        target = np.flatnonzero(kept == seen.items.locate([item])[0])
+        if not len(target):
+            raise InputError(f"the model has no weights for the item {item!r}")
+        asked = lists.request(seen, self.scale, None if user is None else [user], history).queries
+        if len(asked.users) != 1:
+            raise InputError("explain takes one user or one history")
+        if (asked.items < len(seen.items)).any():
+            x = np.zeros(len(seen.items) + 1, np.float32)
+            x[asked.items] = self._signal(asked.stars)
+            X = sparse.csr_array(x[None, kept])
+        else:
+            X = self._matrix(seen.take(seen.user == asked.users[0]), kept)
+        terms, ids = self._features(X), self.items.to_numpy(object)
+        frame = pd.DataFrame(
+            {
+                "item": np.append(ids, ids[self.pairs[:, 0]])[terms.indices],
+                "paired_with": pd.Series(
+                    np.append(np.full(len(ids), None), ids[self.pairs[:, 1]])[terms.indices], dtype=object
+                ),
+                "contribution": terms.data * self.arrays["weights"][terms.indices, target[0]],
+            }
+        )
+        frame = frame.astype({"item": self.items.dtype})
+        return self._titled(frame.sort_values("contribution", ascending=False, ignore_index=True), "item")
+
+    def _bytes(self, data: Interactions, n_pairs: int) -> float:
+        n_users, n = len(data.users), min(len(data.items), self.config.max_items or len(data.items))
+        n_pairs = min(n_pairs, n * (n - 1) // 2)
+        floats = n * n + (n_users**2 if by_users(n_users, n, len(data)) else 0.55 * n * n)
+        if n_pairs:
+            floats = max(floats, 2.1 * n * n + 6 * n * n_pairs + 5 * n_pairs**2)
+        return 4 * floats + 50 * len(data) + 5e7
+
+    def memory_needed(self, data: Interactions) -> float:
+        return self._bytes(data, self.config.n_pairs)
+
+    def memory_advice(self, data: Interactions, free: float) -> str:
+        if n_pairs := self._largest_fitting("n_pairs", self.config.n_pairs, data, free):
+            return f"--n_pairs={n_pairs} would fit"
+        plain = EASER()
+        plain.config = dataclasses.replace(self.config, n_pairs=0)
+        n = plain._largest_fitting("max_items", len(data.items), data, free)
+        no_pairs = " --n_pairs=0" if self.config.n_pairs else ""
+        return (
+            f"--max_items={n}{no_pairs}, the most popular items, would fit"
+            if n
+            else "use less data, and --max_items"
+        )
