@@ -130,7 +130,7 @@ class Settings:
                     try:
                         value = [typing.get_args(_kind(field))[0](one) for one in value]
                     except ValueError:
-                        raise InputError(f"--{field.name} must be whole numbers, not {value}") from None
+                        raise InputError(f"--{field.name} must be a list of numbers, not {value}") from None
                 values[field.name] = value
         return values
 

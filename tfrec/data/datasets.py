@@ -11,7 +11,7 @@ from tfrec.data.downloads import Source, Wheel, data_folder, download, read_loca
 from tfrec.data.generated import generate
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
-from tfrec.data.options import ReadOptions
+from tfrec.data.options import DATASETS, ReadOptions
 from tfrec.data.readers import interactions_from, titles_from
 from tfrec.data.splits import Split
 from tfrec.data.tables import parse_text
@@ -67,7 +67,6 @@ SOURCES = {
         "training_test_dataset.mat",
     ),
 }
-NAMES = ("demo", *SOURCES)
 _U1_TEST_ROWS = 20_000  # u1.test is the start of u.data
 
 
@@ -93,7 +92,9 @@ def _read(
     if name == "demo":
         return generate(500, 300, 25_000), None
     if name not in SOURCES:
-        raise InputError(f"--dataset must be one of {', '.join(NAMES)}, not {name!r}; for a file use --data")
+        raise InputError(
+            f"--dataset must be one of {', '.join(DATASETS)}, not {name!r}; for a file use --data"
+        )
     source, root = SOURCES[name], data_folder(data_dir)
     raw = read_local(name, source, source.ratings, root)
     if raw is None:

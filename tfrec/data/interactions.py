@@ -141,6 +141,14 @@ class Interactions:
         shuffled = np.argsort(self.pair_hashes(seed))
         return shuffled[np.argsort(keys[shuffled], kind="stable")]
 
+    def last_times(self) -> np.ndarray:
+        """Each user's latest time; empty where there are no times."""
+        if self.time is None:
+            return np.empty(0)
+        latest = np.full(len(self.users), self.time.min())
+        np.maximum.at(latest, self.user, self.time)
+        return latest
+
     def merged(self) -> Self:
         """One event a pair, sorted by user and item.
 

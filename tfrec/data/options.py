@@ -1,8 +1,11 @@
-"""How to read a user's table. Apart from the readers, so that `--help` need not import pandas."""
+"""Which data to read, and how. Apart from the readers, so that `--help` need not import pandas."""
 
 import dataclasses
 
 from tfrec.config import Settings, setting
+
+
+DATASETS = ("demo", "ml-100k", "ml-1m", "ml-10m", "ml-20m", "ml-latest-small", "douban")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

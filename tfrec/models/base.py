@@ -65,6 +65,10 @@ class Model(abc.ABC):
         """A row an item; `similar_items` compares them."""
         raise InputError(f"{type(self).__name__} does not compare items")
 
+    def portrait(self) -> dict[str, np.ndarray | pd.DataFrame]:
+        """Small matrices and tables, by title, that show in the report what the model has learned."""
+        return {}
+
     def prepare(self, data: Interactions) -> Interactions:
         """`data` as this model reads it. Raises `UnsuitableError` if it is not what the model learns from."""
         return data
@@ -127,10 +131,7 @@ class Model(abc.ABC):
         """Take `events` as the training data. With `arrays`, that makes a fitted model."""
         self._seen = events.merged().replace(time=None, notes=())
         self.scale = scale or events.scale
-        self.last_times = np.empty(0)
-        if events.time is not None:
-            self.last_times = np.full(len(events.users), events.time.min())
-            np.maximum.at(self.last_times, events.user, events.time)
+        self.last_times = events.last_times()
 
     @property
     def seen(self) -> Interactions:
@@ -158,8 +159,11 @@ class Model(abc.ABC):
 
     def predict(self, pairs: Data) -> np.ndarray:
         """The score of each row of user and item: a rating from the rating models."""
-        users, items = read_pairs(pairs)
-        return pair_scores(self.recommender, self.seen.users.locate(users), self.seen.items.locate(items))[0]
+        return self.score_pairs(*read_pairs(pairs))[0]
+
+    def score_pairs(self, users: Iterable[Any], items: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
+        """`predict` for two columns of ids, and whether the model knows both ids of each pair."""
+        return pair_scores(self.recommender, self.seen.users.locate(users), self.seen.items.locate(items))
 
     def recommend(
         self, users: Iterable[Any] | None = None, k: int = 10, history: lists.Histories = None, **filters: Any
@@ -191,12 +195,18 @@ class Model(abc.ABC):
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
         return vectors[items] @ vectors.T
 
+    def _titles_of(self, items: Iterable[Any]) -> np.ndarray:
+        titles = pd.Series(dtype=object) if self.titles is None else self.titles
+        return np.append(titles.to_numpy(object), "")[Ids(titles.index).find(items)]
+
     def _titled(self, frame: pd.DataFrame, column: str) -> pd.DataFrame:
         if self.titles is not None:
-            frame["title"] = np.append(self.titles.to_numpy(object), "")[
-                Ids(self.titles.index).find(frame[column])
-            ]
+            frame["title"] = self._titles_of(frame[column])
         return frame
+
+    def labels(self, items: pd.Index | pd.Series) -> list[str]:
+        """Each item's title, or else its id."""
+        return [title or str(item) for title, item in zip(self._titles_of(items), items, strict=True)]
 
     def save(self, path: str | os.PathLike) -> None:
         """Write a folder that `tfrec.load` reads. It replaces a model there, and no other file."""

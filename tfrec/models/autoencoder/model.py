@@ -55,20 +55,33 @@ class AutoencoderModel(RatingModel):
         usual = 0.3 * n_ratings / math.sqrt(math.prod(shape))
         return self.config.lambda_scale * (usual if given is None else given)
 
-    def _built(self, shape: tuple[int, int], n_ratings: int, seed: int) -> Autoencoder:
+    def built_network(self, shape: tuple[int, int], n_ratings: int, seed: int = 0) -> Any:
+        """A network with its starting weights."""
         network = self.new_network(shape, n_ratings, seed)
         network.build((shape[0], shape[1] * (1 + self.config.two_channels)))
         return network
 
     @property
-    def network(self) -> Autoencoder:
+    def network(self) -> Any:
         """The first trained network, as a Keras model."""
-        network = self._built(
+        network = self.built_network(
             self.seen.shape if self.user_based else self.seen.shape[::-1], len(self.seen), 0
         )
         for name, weight in network.named_weights().items():
             weight.assign(under("network", self.arrays)[name])
         return network
+
+    def adopt(self, network: Autoencoder) -> None:
+        """After `know`: become the fitted model with this network's weights."""
+        problem = self.problem(self.seen, None, self.user_based, Cluster())
+        stage = [stage for stage in self.stages(network, problem) if stage.iterations][-1]
+        point = problem.objective(network, stage.encoder())(flatten(network.trainable_variables))
+        factors = problem.factors(point.extra)
+        self.arrays = self._arrays(network, factors.transposed() if self.user_based else factors)
+
+    def _arrays(self, network: Autoencoder, factors: Factors) -> Arrays:
+        weights = {name: weight.numpy() for name, weight in network.named_weights().items()}
+        return prefixed("network", weights) | self.arrays_of(factors, self.keeps_cold)
 
     def problem(
         self, data: Interactions, biases: Factors | None, user_based: bool, cluster: Cluster
@@ -98,7 +111,7 @@ class AutoencoderModel(RatingModel):
     ) -> Member:
         user_based = self.user_based != opposite
         problem = self.problem(data, biases, user_based, monitor.cluster)
-        network = self._built(problem.shape, len(data), seed)
+        network = self.built_network(problem.shape, len(data), seed)
         observed = {"validation": validation} if validation is not None else {"test": monitor.watch}
 
         def factors(point: Point) -> Factors:
@@ -182,14 +195,14 @@ class AutoencoderModel(RatingModel):
             within = monitor.within(f"network {number + 1} of {len(sides)}") if len(sides) > 1 else monitor
             member = self._member(pairs, biases, opposite, seed, within)
             if not number:
-                arrays = {name: weight.numpy() for name, weight in member.network.named_weights().items()}
+                first = member.network
             parts.append(member.factors)
             weights.append(shares[opposite] / sides.count(opposite))
             del member
         factors = Factors.blend(parts, weights)
         if len(sides) > 1:
             factors = factors.principal(_BLEND_RANK)
-        return prefixed("network", arrays) | self.arrays_of(factors, self.keeps_cold)
+        return self._arrays(first, factors)
 
     def _vectors_needed(self, per_restart: int | None) -> int:
         """How many copies of the weights the minimiser and the gradient hold at once."""

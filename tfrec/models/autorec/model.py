@@ -1,6 +1,7 @@
 """AutoRec: reconstruct each item's (or user's) ratings from themselves."""
 
 import itertools
+from typing import Any
 
 import keras
 
@@ -57,6 +58,12 @@ class AutoRec(AutoencoderModel):
         return [
             Stage("training", self.config.max_iter, self.config.epoch_iter, lambda: problem.plain_encoder)
         ]
+
+    def portrait(self) -> dict[str, Any]:
+        return {
+            f"layer {layer.name}: weights (first 60 x 60)": layer.kernel.numpy()[:60, :60]
+            for layer in self.network.stack
+        }
 
     def memory_needed(self, data: Interactions) -> float:
         config = self.config

@@ -1,5 +1,7 @@
 """Caser: the next items, from a user's last few and from who they are."""
 
+from typing import Any
+
 import numpy as np
 
 from tfrec.data.interactions import Interactions
@@ -111,6 +113,14 @@ class Caser(Model):
 
     def item_vectors(self) -> np.ndarray:
         return self.arrays["network/W2"][1:]
+
+    def portrait(self) -> dict[str, Any]:
+        filters = self.arrays.get("network/conv_v/kernel")
+        return (
+            {}
+            if filters is None
+            else {"vertical filters, one a row, from the oldest item to the latest": filters}
+        )
 
     def memory_needed(self, data: Interactions) -> float:
         config, (n_users, n_items) = self.config, data.shape

@@ -176,6 +176,20 @@ class EASER(Model):
         frame = frame.astype({"item": self.items.dtype})
         return self._titled(frame.sort_values("contribution", ascending=False, ignore_index=True), "item")
 
+    def portrait(self) -> dict[str, Any]:
+        tables = {}
+        for title, sign, columns in (("positive", 1, self.B.argmax(1)), ("negative", -1, self.B.argmin(1))):
+            weights = self.B[np.arange(len(columns)), columns]
+            rows = np.argsort(-sign * weights)[:8]
+            tables[f"Strongest {title} weights"] = pd.DataFrame(
+                {
+                    "from": self.labels(self.items[rows]),
+                    "to": self.labels(self.items[columns[rows]]),
+                    "weight": [f"{weight:+.3f}" for weight in weights[rows]],
+                }
+            )
+        return tables
+
     def _bytes(self, data: Interactions, n_pairs: int) -> float:
         n_users, n = len(data.users), min(len(data.items), self.config.max_items or len(data.items))
         n_pairs = min(n_pairs, n * (n - 1) // 2)

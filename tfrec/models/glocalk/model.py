@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from tfrec.data.interactions import Interactions
 from tfrec.layers import GlobalKernel, KernelLayer
+from tfrec.layers.local_kernel import local_kernel
 from tfrec.layers.seeds import seeds
 from tfrec.models.autoencoder.model import AutoencoderModel
 from tfrec.models.autoencoder.network import centred_sigmoid
@@ -11,6 +14,7 @@ from tfrec.models.autoencoder.problem import Problem
 from tfrec.models.autoencoder.trainer import Stage
 from tfrec.models.glocalk.config import GLocalKConfig
 from tfrec.models.glocalk.network import GLocalKNetwork
+from tfrec.training.cluster import Cluster
 
 
 class GLocalK(AutoencoderModel):
@@ -71,6 +75,16 @@ class GLocalK(AutoencoderModel):
                 config.restart,
             ),
         ]
+
+    def portrait(self) -> dict[str, Any]:
+        network, pictures = self.network, {}
+        problem = self.problem(self.seen, None, False, Cluster())
+        for number, kernel in enumerate(network.applied_kernels(problem, network.affines()[0])):
+            pictures[f"global kernel {number + 1}"] = np.asarray(kernel)[..., 0, 0]
+        for layer in network.stack:
+            K = np.asarray(local_kernel(layer.u, layer.v))
+            pictures[f"local kernel {layer.name}: {(K == 0).mean():.0%} zero\n(first 60 x 60)"] = K[:60, :60]
+        return pictures
 
     def memory_needed(self, data: Interactions) -> float:
         config, (n_users, n_items) = self.config, data.shape

@@ -54,6 +54,18 @@ class GLocalKNetwork(Autoencoder):
             ratings = self.global_conv([ratings, self.shifted(layer(first_pass))])
         return super().reconstruct(ratings, affines) if self.global_kernels else first_pass
 
+    def applied_kernels(self, problem: Problem, affines: Sequence[Affine]) -> list[tf.Tensor]:
+        """The kernels of `reconstruct`'s convolutions, for a sparse matrix."""
+        kernel, bias, _ = affines[-1]
+        # Only the first pass's row means are used, and mean(h W + b) = h mean(W) + mean(b).
+        means = tf.linalg.matvec(problem.plain_encoder(affines), tf.reduce_mean(kernel, 1)) + tf.reduce_mean(
+            bias
+        )
+        return [
+            self.shifted(problem.cluster.sum(layer.from_means(means, problem.rows)))
+            for layer in self.global_kernels
+        ]
+
     def fine_tuning_encoder(self, problem: Problem) -> Encoder:
         """The codes of `reconstruct`'s second pass, for a sparse matrix."""
         source = problem.inputs if problem.cluster.size == 1 else SparseMatrix.of(problem.all_inputs)
@@ -64,15 +76,9 @@ class GLocalKNetwork(Autoencoder):
             pattern = convolutions[-1].pattern
 
         def encoder(affines: Sequence[Affine]) -> tf.Tensor:
-            kernel, bias, _ = affines[-1]
-            # Only the first pass's row means are used, and mean(h W + b) = h mean(W) + mean(b).
-            means = tf.linalg.matvec(
-                problem.plain_encoder(affines), tf.reduce_mean(kernel, 1)
-            ) + tf.reduce_mean(bias)
             matrix = source
-            for layer, convolution in zip(self.global_kernels, convolutions, strict=True):
-                global_kernel = problem.cluster.sum(layer.from_means(means, problem.rows))
-                matrix = convolution(matrix.values, self.shifted(global_kernel))
+            for convolution, kernel in zip(convolutions, self.applied_kernels(problem, affines), strict=True):
+                matrix = convolution(matrix.values, kernel)
             return encode(matrix, affines)
 
         return encoder

@@ -1,0 +1,74 @@
+"""The `tfrec` command. Nothing heavy is imported until the flags are known to be sound."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from tfrec.cli import options
+from tfrec.cli.parsing import Command, help_text, parse
+from tfrec.cli.process import prepare_process
+from tfrec.errors import InputError, TfrecError
+from tfrec.models import MODELS
+
+_TRAINING = (options.DataOptions, options.ReadOptions, options.RunOptions)
+COMMANDS = {
+    **{
+        name: Command("train:run", entry.config_class().__doc__, (entry.config_class(), *_TRAINING))
+        for name, entry in MODELS.items()
+    },
+    "recommend": Command("use:recommend", "List the best items for users.", (options.RecommendOptions,)),
+    "predict": Command(
+        "use:predict", "Score pairs of user and item.", (options.PredictOptions, options.ReadOptions)
+    ),
+    "export": Command("use:export", "Publish a saved model for TF Serving.", (options.ExportOptions,)),
+    "compare": Command(
+        "compare:run",
+        "Rank every model that suits the data.",
+        (options.CompareOptions, options.DataOptions, options.ReadOptions),
+    ),
+    "tune": Command(
+        "tune:run",
+        "Search a model's settings on validation data.",
+        (options.TuneOptions, options.DataOptions, options.ReadOptions),
+        subjects=tuple(MODELS),
+    ),
+    "reproduce": Command(
+        "reproduce:run",
+        "Run one of the papers' experiments.",
+        (options.ReproduceOptions,),
+        subjects=tuple(options.EXPERIMENTS),
+    ),
+}
+
+
+def _run(arguments: Sequence[str]) -> None:
+    if not arguments or arguments[0] in ("--help", "-h", "help"):
+        lines = (f"  {name:<10} {command.summary}" for name, command in COMMANDS.items())
+        print("Usage: tfrec COMMAND [flags]. `tfrec COMMAND --help` lists the flags.", *lines, sep="\n")
+        return
+    name, *rest = arguments
+    if name not in COMMANDS:
+        raise InputError(f"there is no command {name!r}; there are {', '.join(COMMANDS)}")
+    if {"--help", "--helpfull", "--helpshort", "-h"} & set(rest):
+        print(help_text(name, COMMANDS[name], rest))
+        return
+    call = parse(name, COMMANDS[name], rest)
+    prepare_process()
+    pkgutil.resolve_name(f"tfrec.cli.{COMMANDS[name].function}")(call)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (TfrecError, OSError, MemoryError) as error:
+        print(f"error: {error or type(error).__name__}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\ninterrupted; --resume=RUN_DIR goes on with a training run", file=sys.stderr)
+        return 130
+    return 0

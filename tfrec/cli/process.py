@@ -1,0 +1,32 @@
+"""Settings of the whole process, which the command may change and the library may not."""
+
+import ctypes
+import os
+import platform
+import sys
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def prepare_process() -> None:
+    """Keep freed memory for reuse, and import TensorFlow without its start-up messages."""
+    if "tensorflow" in sys.modules:
+        return
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise every large tensor is new memory from the system, which has to zero it.
+        for parameter, value in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**29), (_M_ARENA_MAX, 1)):
+            ctypes.CDLL(None).mallopt(parameter, value)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        import tensorflow as tf
+
+        tf.get_logger().setLevel("ERROR")
+        tf.config.list_physical_devices()
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)

@@ -1,0 +1,85 @@
+"""`tfrec tune`: an Optuna search over the values that a model's settings declare."""
+
+import dataclasses
+import math
+from typing import Any
+
+import optuna
+
+from tfrec.cli.folder import ResumableFolder
+from tfrec.cli.options import TuneOptions
+from tfrec.cli.parsing import Call
+from tfrec.cli.task import data_flags, task_for
+from tfrec.cli.terminal import say, table
+from tfrec.config import flag_lines
+from tfrec.errors import InputError, TrainingError
+from tfrec.evaluation.evaluate import measure
+from tfrec.models import MODELS
+from tfrec.storage import write_text
+
+_RESULT = "best.flags"
+
+
+def run(call: Call) -> None:
+    """The first trial is the defaults, so the result is never worse on the validation data."""
+    options, entry = call[TuneOptions], MODELS[call.subject]
+    given = call.given[entry.config_class()]
+    model = entry.model_class()(**given)
+    task = task_for(call, model)
+    config = model.planned(task.split.train).config
+    fixed = {"preset": config.preset} | given
+    part, metric = model.validation_split(task.split.train, 0.2, config.seed), model.headline
+    fields = dataclasses.fields(config)
+    space = {f.name: f.metadata["search"] for f in fields if f.metadata["search"] and f.name not in fixed}
+
+    flags = data_flags(call) | fixed
+    if options.resume:
+        folder = ResumableFolder.resume(options.resume, flags, task.fingerprint())
+    else:
+        folder = ResumableFolder.start(
+            options.output_dir, f"tune-{call.subject}", (_RESULT,), flags, task.fingerprint()
+        )
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(
+        storage=f"sqlite:///{(folder.checkpoints / 'study.db').resolve()}",
+        study_name=call.subject,
+        direction="minimize" if model.predicts_ratings else "maximize",
+        load_if_exists=True,
+    )
+    study.sampler = optuna.samplers.TPESampler(seed=config.seed + len(study.trials), n_startup_trials=6)
+
+    def finished() -> list[Any]:
+        return study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+
+    def objective(trial: optuna.Trial) -> float:
+        earlier = finished()
+        values = {
+            name: trial.suggest_categorical(name, choices) for name, choices in space.items() if earlier
+        }
+        score = next((other.value for other in earlier if other.params == values), None)
+        if score is None:
+            try:
+                score = measure(entry.model_class()(**fixed | values).fit(part.train), part.test).metrics[
+                    metric
+                ]
+            except (InputError, TrainingError) as error:
+                if not earlier:
+                    raise
+                say(f"trial {trial.number} failed: {error}")
+                raise optuna.TrialPruned from None
+            say(f"trial {trial.number}: {metric} {score:.4f} with {values or 'the defaults'}")
+        if len({str(other.params) for other in earlier}) > math.prod(map(len, space.values())):
+            study.stop()  # every combination has been tried
+        return score
+
+    def keep_best(*_: Any) -> None:
+        write_text(folder.path / _RESULT, flag_lines(flags | study.best_params))
+
+    left = options.n_trials and max(options.n_trials - len(finished()), 0)
+    study.optimize(objective, left, options.budget_seconds, callbacks=[keep_best])
+    keep_best()
+    rows = {"defaults": {metric: finished()[0].value}, "best": {metric: study.best_value}}
+    print(f"\n{task.name}, validation data, {len(finished())} trials", table(rows).to_string(), sep="\n")
+    print(
+        f"{flag_lines(study.best_params)}To train with it: tfrec {call.subject} --flagfile={folder.path / _RESULT}"
+    )

@@ -1,0 +1,95 @@
+"""`tfrec recommend`, `predict` and `export`: a saved model at work."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tfrec.cli.options import ExportOptions, PredictOptions, ReadOptions, RecommendOptions
+from tfrec.cli.parsing import Call
+from tfrec.cli.terminal import say, write_rows
+from tfrec.data.readers import read_pairs
+from tfrec.errors import InputError
+from tfrec.models.base import Model, load
+
+_REASONS = 3
+
+
+def _reasons(model: Any, row: Any, history: Any) -> str:
+    terms = model.explain(row.item, row.user, history).head(_REASONS)
+    names = model.labels(terms["item"])
+    return "; ".join(
+        f"{name}{'' if other is None else f' with {other}'}"
+        for name, other, value in zip(names, terms["paired_with"], terms["contribution"], strict=True)
+        if value > 0 and row.known
+    )
+
+
+def recommend(call: Call) -> None:
+    """Write lists as they are made."""
+    options = call[RecommendOptions]
+    model = load(options.model_dir or "")
+    if options.items:
+        model.with_titles(options.items)
+    if options.explain and not hasattr(model, "explain"):
+        raise InputError(f"--explain needs an EASER model, and this is {type(model).__name__}")
+    history: Any = options.history
+    if options.ratings:
+        history = dict(zip(history, options.ratings, strict=True))
+    filters = {
+        "candidates": options.candidates,
+        "exclude": options.exclude or (),
+        "include_seen": options.include_seen,
+    }
+    strangers, ignored = 0, 0
+
+    def frames() -> Iterator[pd.DataFrame]:
+        nonlocal strangers, ignored
+        for frame in model.recommend_batches(options.users, options.k, history, **filters):
+            strangers += int(((frame["rank"] == 1) & ~frame["known"]).sum())
+            ignored = frame.attrs["unknown_items"]
+            if options.explain:
+                frame["because"] = pd.Series(
+                    [_reasons(model, row, history) for row in frame.itertuples()], dtype=str
+                )
+            yield frame
+
+    write_rows(frames(), options.output)
+    if ignored:
+        say(f"{ignored} unknown item(s) in the history were ignored")
+    if strangers:
+        say(f"{strangers} unknown user(s) got the popular items, marked known=false")
+
+
+def predict(call: Call) -> None:
+    """Write each pair's score, in the file's order."""
+    options = call[PredictOptions]
+    users, items = read_pairs(options.data or "", **call.given[ReadOptions])
+    scores, known = load(options.model_dir or "").score_pairs(users, items)
+    columns = {"user": users.to_numpy(), "item": items.to_numpy(), "score": scores, "known": known}
+    write_rows([pd.DataFrame(columns)], options.output)
+    if not known.all():
+        say(f"{(~known).sum():,} pair(s) have an unknown user or item, marked known=false")
+
+
+def publish(model: Model, export_dir: str) -> None:
+    """Export, and print the lines that serve and query the result."""
+    version, base = model.export(export_dir), Path(export_dir).resolve()
+    name = re.sub(r"[^\w-]", "_", base.name, flags=re.ASCII)
+    request = json.dumps({"instances": [{"user": model.seen.users.text[model.seen.user[0]], "k": 10}]})
+    print(
+        f"Exported {version}. To serve it:",
+        f"  docker run -p 127.0.0.1:8501:8501 -v {shlex.quote(f'{base}:/models/{name}')} -e MODEL_NAME={name} tensorflow/serving",
+        f"  curl -d {shlex.quote(request)} http://localhost:8501/v1/models/{name}:predict",
+        sep="\n",
+    )
+
+
+def export(call: Call) -> None:
+    """Publish a model whatever its score."""
+    options = call[ExportOptions]
+    publish(load(options.model_dir or ""), options.export_dir or "")
