@@ -1,0 +1,65 @@
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from tfrec.data.generated import generate
+from tfrec.storage import under
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+# Settings with which each model learns the small data in a moment.
+QUICK = {
+    "glocalk": {"n_hid": 24, "epoch_p": 8, "epoch_f": 2, "validation": 0.0, "n_members": 1, "n_opposite": 0},
+    "autorec": {"hidden": 24, "max_iter": 40, "validation": 0.0, "n_members": 1, "n_opposite": 0},
+    "easer": {"n_pairs": 20, "lambda_b": 30.0, "lambda_c": 100.0, "rho": 100.0},
+    "caser": {"d": 16, "n_iter": 6, "learning_rate": 0.01, "batch_size": 256, "validation": 0.0},
+}
+
+
+def quick_flags(name):
+    return [f"--{key}={value}" for key, value in QUICK[name].items()]
+
+
+@functools.cache
+def events():
+    """Generated ratings with text user ids and integer item ids. Do not change the frame."""
+    frame = generate(260, 120, 9000, seed=3).to_frame()
+    return frame.assign(user="u" + frame["user"].astype(str), item=frame["item"] * 10)
+
+
+def reference(name):
+    with np.load(TESTS / "reference" / f"{name}.npz") as archive:
+        return dict(archive)
+
+
+def settings_of(recorded):
+    return {name: value.tolist() for name, value in under("config", recorded).items()}
+
+
+def assert_close(found, wanted, tolerance=1e-5, label=""):
+    """The error is measured against the largest wanted value."""
+    found, wanted = np.asarray(found, np.float64), np.asarray(wanted, np.float64)
+    assert found.shape == wanted.shape, label
+    np.testing.assert_allclose(found, wanted, rtol=0, atol=tolerance * np.abs(wanted).max(), err_msg=label)
+
+
+def python(*arguments, environment=None, **options):
+    """Start Python with this checkout on its path."""
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | (environment or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+
+
+def output_of(process):
+    out, err = process.communicate(timeout=300)
+    assert process.returncode == 0, err
+    return out

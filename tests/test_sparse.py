@@ -1,0 +1,64 @@
+"""The CPU kernels and the TensorFlow forms that a GPU takes, against dense NumPy."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from tests.autoencoders import Rig, ratings_of
+from tests.support import assert_close, reference, settings_of
+from tfrec import GLocalK
+from tfrec.layers.global_conv import global_conv
+from tfrec.sparse import kernels, matrix
+from tfrec.sparse.convolution import SparseConvolution
+from tfrec.sparse.gram import gram
+from tfrec.storage import under
+
+cases = given(
+    st.integers(0, 10**6), st.integers(1, 200), st.integers(1, 400), st.sampled_from([1, 7, 64, 500])
+)
+
+
+def random(seed, *shape):
+    return sparse.random_array(shape, density=0.2, rng=seed, dtype=np.float32, format="csr").sorted_indices()
+
+
+@cases
+def test_kernels(seed, rows, columns, width):
+    X, rng = random(seed, rows, columns), np.random.default_rng(seed)
+    left, right = rng.random((rows, width), np.float32), rng.random((columns, width), np.float32)
+    pattern = matrix.Pattern(X)
+    np.testing.assert_allclose(
+        kernels.multiply(pattern.indptr, pattern.indices, X.data, right), X @ right, 1e-5
+    )
+    found = kernels.sample(pattern.indptr, pattern.indices, left, right)
+    np.testing.assert_allclose(found, (left @ right.T)[pattern.rows(), pattern.indices], 1e-5)
+
+
+@cases
+def test_gram(seed, rows, columns, width):
+    X, Z = random(seed, rows, columns), random(seed + 1, rows, width)
+    np.testing.assert_allclose(gram(X), np.tril((X.T @ X).toarray()), 1e-5)
+    np.testing.assert_allclose(gram(X, Z), (X.T @ Z).toarray(), 1e-5)
+
+
+@given(st.integers(0, 10**6), st.integers(2, 12), st.integers(2, 12), st.integers(1, 6))
+def test_convolution(seed, rows, columns, size):
+    X = random(seed, rows, columns)
+    kernel = tf.constant(np.random.default_rng(seed).normal(size=(size, size, 1, 1)), tf.float32)
+    found = SparseConvolution(matrix.Pattern(X), size)(tf.constant(X.data), kernel)
+    dense = found.pattern.holding(found.values.numpy()).toarray()
+    np.testing.assert_allclose(dense, global_conv(X.toarray(), kernel), atol=1e-5)
+
+
+def test_with_a_gpu_training_uses_tensorflow_ops_only(monkeypatch):
+    monkeypatch.setattr(matrix, "has_gpu", lambda: True)
+    monkeypatch.setattr(tf, "numpy_function", lambda *_, **__: pytest.fail("left TensorFlow"))
+    recorded = reference("glocalk_default")
+    rig = Rig(GLocalK(preset="official", **settings_of(recorded)), ratings_of(recorded["train"]))
+    point = rig.objectives[1](rig.vector(under("weights", recorded)))
+    assert_close(point.loss, recorded["loss_f"])
+    for name, gradient in rig.named(point.gradient).items():
+        assert_close(gradient, recorded[f"grad_f/{name}"], label=name)
