@@ -1,0 +1,58 @@
+"""Two real worker processes on loopback."""
+
+import json
+import socket
+import time
+
+import numpy as np
+
+import tfrec
+from tests.support import ROOT, assert_close, output_of, python
+from tests.worker import losses_and_gradients
+
+
+def start(*arguments, folders):
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        cluster = {"worker": [f"127.0.0.1:{server.getsockname()[1]}" for server in (first, second)]}
+    configs = (
+        json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in range(2)
+    )
+    return [
+        python(*arguments, environment={"TF_CONFIG": config, "no_proxy": "127.0.0.1"}, cwd=folder)
+        for config, folder in zip(configs, folders, strict=True)
+    ]
+
+
+def two_folders(root):
+    for name in ("chief", "other"):
+        (root / name).mkdir()
+    return root / "chief", root / "other"
+
+
+def test_two_workers_get_the_one_process_loss_and_gradient(tmp_path):
+    folders = two_folders(tmp_path)
+    workers = start("-m", "tests.worker", "found.npz", folders=folders)
+    wanted = losses_and_gradients()
+    for worker, folder in zip(workers, folders, strict=True):
+        output_of(worker)
+        with np.load(folder / "found.npz") as found:
+            for name, value in wanted.items():
+                assert_close(found[name], value, 1e-4 if "epoch" in name else 1e-5, name)
+
+
+def test_a_killed_worker_ends_the_run_and_it_resumes_with_only_the_chief_writing(tmp_path):
+    folders, script, run = two_folders(tmp_path), ROOT / "run_autorec.py", tmp_path / "chief" / "run"
+    flags = ["--hidden=8", "--max_iter=200", "--epoch_iter=1", "--output_dir=run", "--checkpoint_seconds=0"]
+    chief, other = start(script, *flags, folders=folders)
+    while chief.poll() is None and not (run / "checkpoints" / "training.npz").exists():
+        time.sleep(0.01)
+    other.kill()
+    other.communicate()
+    _, err = chief.communicate(timeout=200)
+    assert chief.returncode == 1, err
+    assert "lost contact with another worker" in err and "Traceback" not in err
+
+    outputs = [output_of(worker) for worker in start(script, f"--resume={run}", folders=folders)]
+    assert "AutoRec" in outputs[0] and outputs[1] == ""
+    assert not list(folders[1].iterdir())
+    assert len(tfrec.load(run).curves["training"]) == 200
