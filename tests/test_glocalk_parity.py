@@ -109,9 +109,15 @@ def test_real_data(real_data, name):
     for stage, key in enumerate(("epochs_p", "epochs_f")):
         trainer = rig.trainer(stage, x)
         for epoch, wanted in enumerate(recorded[key]):
-            before, late = len(rig.objectives[stage].losses), stage == 1 and epoch > 0
+            # Fine-tuning amplifies rounding, which shows after about seven iterations.
+            late = stage == 1 and (epoch + 1) * recorded["iter_f"] > 5
+            before = len(rig.objectives[stage].losses)
             loss = trainer.epoch(epoch)["loss"]
-            assert len(rig.objectives[stage].losses) - before + (epoch > 0) == wanted["evaluations"]
+            assert_close(
+                rig.objectives[stage].losses[before - (epoch > 0) :],
+                wanted["evaluations"],
+                1e-3 if late else 1e-4,
+            )
             assert_close(loss, wanted["loss"], 1e-3 if late else 1e-4)
             found = errors(rig.predictions(trainer.best()), test)
             assert_close(found[:2], wanted["rmse_mae_ndcg"][:2], 1e-3 if late else 1e-4)

@@ -4,7 +4,6 @@ import dataclasses
 
 from tfrec.config import Settings, setting
 
-
 DATASETS = ("demo", "ml-100k", "ml-1m", "ml-10m", "ml-20m", "ml-latest-small", "douban")
 
 

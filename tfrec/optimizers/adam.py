@@ -44,10 +44,10 @@ class Adam:
             state = self._state[name]
             if name in self._slots:
                 # The repeats of a row agree on one of their places, and sum their gradients there.
-                at, slots = rows[name][:, None], self._slots[name]
-                slots.scatter_nd_update(at, tf.range(len(at)))
+                at, slots, n = rows[name][:, None], self._slots[name], rows[name].shape[0]
+                slots.scatter_nd_update(at, tf.range(n))
                 place = tf.gather(slots, rows[name])
-                gradient = tf.gather(tf.math.unsorted_segment_sum(gradient, place, len(at)), place)
+                gradient = tf.gather(tf.math.unsorted_segment_sum(gradient, place, n), place)
                 values = moved(gradient, *(tf.gather(variable, rows[name]) for variable in state))
                 for variable, value in zip(state, values, strict=True):
                     variable.scatter_nd_update(at, value)

@@ -35,9 +35,10 @@ class Objective:
         return Point(x, self.losses[-1], gradient, extra)
 
 
-@tf.function(reduce_retracing=True, autograph=False)
+@tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
 def _dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    return tf.tensordot(a, b, 1)
+    # Summed as a tree. A matrix product's running sum loses three digits, enough to change the steps.
+    return tf.reduce_sum(a * b)
 
 
 def dot(a: tf.Tensor, b: tf.Tensor) -> float:

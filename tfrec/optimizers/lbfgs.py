@@ -14,11 +14,7 @@ from tfrec.optimizers.base import Minimizer, Objective, Point, dot
 _LINE_SEARCH = {"ftol": 1e-3, "gtol": 0.9, "xtol": 0.1, "stpmin": 0.0, "stpmax": 1e10}
 _MAX_TRIALS = 20
 _EPSILON = np.finfo(np.float64).eps
-
-
-@tf.function(reduce_retracing=True, autograph=False)
-def _dots(vectors: list[tf.Tensor], other: tf.Tensor) -> tf.Tensor:
-    return tf.stack([tf.tensordot(vector, other, 1) for vector in vectors])
+_TERMS = 11
 
 
 @tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
@@ -62,7 +58,9 @@ class LBFGS(Minimizer):
         rest = np.diag(self._sy) * alpha + gamma * (self._yy @ alpha - self._along[:, 1])
         beta = solve_triangular(self._sy, rest, trans="T")
         weights = np.append(np.stack([-beta, gamma * alpha], axis=1), -gamma)
-        return _combination(weights, [*self._pairs, gradient])
+        # Each length of list is compiled anew, and a vector that is read anyway costs nothing to read again.
+        spare = -len(weights) % _TERMS
+        return _combination(np.pad(weights, (0, spare)), [*self._pairs, *[gradient] * (1 + spare)])
 
     def _search(self, start: Point, direction: tf.Tensor) -> tuple[Point, float, float] | None:
         """The More-Thuente line search: the new point, the step, and how much the slope rose."""
@@ -86,7 +84,7 @@ class LBFGS(Minimizer):
     def _remember(self, s: tf.Tensor, y: tf.Tensor, sy: float, gradient: tf.Tensor) -> None:
         kept = slice(int(len(self._sy) >= self.corrections), None)
         self._pairs = [*self._pairs[2 * kept.start :], s, y]
-        along = _dots(self._pairs, gradient).numpy().astype(np.float64).reshape(-1, 2)
+        along = np.reshape([dot(vector, gradient) for vector in self._pairs], (-1, 2))
         # y is the change of the gradient, so the older vectors' products with it come free.
         with_y = along[:-1] - self._along[kept]
         self._sy, self._yy = (np.pad(matrix[kept, kept], (0, 1)) for matrix in (self._sy, self._yy))

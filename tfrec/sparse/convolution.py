@@ -1,12 +1,35 @@
 """`tfrec.layers.GlobalConv` for a sparse matrix, at a cost that grows with its entries."""
 
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
 from tfrec.sparse.matrix import Pattern, SparseMatrix, captured
+
+# Compiled, these loops are several times faster than TensorFlow's ops for single numbers.
+_compiled = tf.function(autograph=False, jit_compile=True)
+
+
+@_compiled
+def _scatter(values: tf.Tensor, taps: tf.Tensor, landing: tf.Tensor, size: int) -> tf.Tensor:
+    return tf.nn.relu(tf.math.unsorted_segment_sum(taps[:, None] * values, landing, size))
+
+
+def _landed(upstream: tf.Tensor, out: tf.Tensor, landing: tf.Tensor) -> tf.Tensor:
+    return tf.gather(tf.pad(tf.where(out > 0, upstream, 0.0), [[1, 0]]), landing + 1)
+
+
+@_compiled
+def _to_taps(upstream: tf.Tensor, out: tf.Tensor, values: tf.Tensor, landing: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(_landed(upstream, out, landing) * values, axis=1)
+
+
+@_compiled
+def _to_values(upstream: tf.Tensor, out: tf.Tensor, taps: tf.Tensor, landing: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(_landed(upstream, out, landing) * taps[:, None], axis=0)
 
 
 class SparseConvolution:
@@ -34,12 +57,20 @@ class SparseConvolution:
             row, column = source_rows - down, source.indices - right
             inside = (row >= first) & (row < last) & (column >= 0) & (column < n_columns)
             places = np.searchsorted(keys, (row - first) * np.int64(n_columns) + column)
-            landing[tap] = np.where(inside, places, len(keys))
+            landing[tap] = np.where(inside, places, -1)  # a segment sum drops what falls off the edge
         self._landing = captured(landing)
 
     def __call__(self, values: tf.Tensor, kernel: tf.Tensor) -> SparseMatrix:
         """Convolve the source matrix that holds `values`."""
-        products = tf.reshape(kernel, [-1, 1]) * values
-        # One spare segment takes what falls off the edge.
-        sums = tf.math.unsorted_segment_sum(products, self._landing, len(self.pattern) + 1)
-        return SparseMatrix(self.pattern, tf.nn.relu(sums[:-1]), rectified=True)
+        landing, size = self._landing, len(self.pattern)
+
+        @tf.custom_gradient
+        def convolve(values: tf.Tensor, taps: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+            out = _scatter(values, taps, landing, size)
+
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                return _to_values(upstream, out, taps, landing), _to_taps(upstream, out, values, landing)
+
+            return out, gradient
+
+        return SparseMatrix(self.pattern, convolve(values, tf.reshape(kernel, [-1])), rectified=True)

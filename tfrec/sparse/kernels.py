@@ -12,7 +12,7 @@ from tfrec.sparse.threads import aligned, over_rows
 
 _kernel = numba.njit(nogil=True, cache=True)
 _CACHE_FLOATS = 2**16
-_ENTRIES_A_VISIT = 24  # fewer entries of a row in a block do not repay the visit
+_ENTRIES_A_VISIT = 12  # fewer entries of a row in a block do not repay the visit
 
 
 @_kernel
@@ -36,6 +36,7 @@ def _multiply(
     indptr: np.ndarray,
     indices: np.ndarray,
     values: np.ndarray,
+    order: np.ndarray,
     block: int,
     dense: np.ndarray,
     out: np.ndarray,
@@ -50,8 +51,9 @@ def _multiply(
         for row in range(first, last):
             entry, end, n = cursor[row - first], indptr[row + 1], 0
             while entry < end and indices[entry] < start + block:
-                offsets[n], weights[n] = (indices[entry] - start) * stride, values[entry]
-                n += values[entry] != 0
+                value = values[order[entry] if len(order) else entry]
+                offsets[n], weights[n] = (indices[entry] - start) * stride, value
+                n += value != 0
                 entry += 1
             cursor[row - first] = entry
             if n == 0 and start > 0:
@@ -120,12 +122,12 @@ def multiply(
     indices: np.ndarray,
     values: np.ndarray,
     dense: np.ndarray,
-    out: np.ndarray | None = None,
+    order: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The sparse matrix times `dense`."""
-    out = aligned((len(indptr) - 1, dense.shape[1])) if out is None else out
+    """The sparse matrix times `dense`. With an `order`, entry e holds `values[order[e]]`."""
+    out, order = aligned((len(indptr) - 1, dense.shape[1])), np.empty(0, np.int32) if order is None else order
     values, dense = _frozen(values, dense)
-    over_rows(_multiply, indptr, indptr, indices, values, _block(indptr, dense), dense, out)
+    over_rows(_multiply, indptr, indptr, indices, values, order, _block(indptr, dense), dense, out)
     return out
 
 

@@ -54,27 +54,28 @@ class Pattern:
         return captured(self.indices)
 
     @cached_property
-    def _transposed(self) -> tuple["Pattern", tf.Tensor]:
+    def _transposed(self) -> tuple["Pattern", np.ndarray]:
         places = self.holding(np.arange(len(self), dtype=np.int32)).T.tocsr()
-        return Pattern(places), captured(places.data)
+        return Pattern(places), places.data
 
     @cached_property
     def _coordinates(self) -> tf.Tensor:
         return captured(np.stack([self.rows(), self.indices], axis=1).astype(np.int64))
 
-    def multiply(self, values: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
-        """The matrix with these values, times `dense`."""
+    def multiply(self, values: tf.Tensor, dense: tf.Tensor, order: np.ndarray | None = None) -> tf.Tensor:
+        """The matrix with these values, taken in this `order`, times `dense`."""
         if has_gpu():
+            values = values if order is None else tf.gather(values, captured(order))
             return tf.sparse.sparse_dense_matmul(
                 tf.SparseTensor(self._coordinates, values, self.shape), dense
             )
-        kernel = partial(kernels.multiply, self.indptr, self.indices)
+        kernel = partial(kernels.multiply, self.indptr, self.indices, order=order)
         return _on_host(kernel, [values, dense], [self.shape[0], dense.shape[1]])
 
     def multiply_transposed(self, values: tf.Tensor, dense: tf.Tensor) -> tf.Tensor:
         """The transpose of the matrix with these values, times `dense`."""
         pattern, places = self._transposed
-        return pattern.multiply(tf.gather(values, places), dense)
+        return pattern.multiply(values, dense, places)
 
     def sample(self, left: tf.Tensor, right: tf.Tensor, wanted: tf.Tensor | None = None) -> tf.Tensor:
         """`left @ right.T` at the entries; 0 where `wanted` is 0."""

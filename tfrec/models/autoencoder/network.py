@@ -61,7 +61,8 @@ class Autoencoder(keras.Model, abc.ABC):
 
     def build(self, input_shape: tuple[int, int]) -> None:
         for layer in self.stack:
-            layer.build(input_shape)
+            if not layer.built:
+                layer.build(input_shape)
             input_shape = layer.compute_output_shape(input_shape)
 
     def reconstruct(self, ratings: tf.Tensor, affines: Sequence[Affine]) -> tf.Tensor:

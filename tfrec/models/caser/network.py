@@ -32,6 +32,21 @@ class CaserNetwork(keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self._arguments: dict[str, Any] = {
+            "n_users": n_users,
+            "n_items": n_items,
+            "L": L,
+            "d": d,
+            "nv": nv,
+            "nh": nh,
+        }
+        self._arguments |= {
+            "use_user": use_user,
+            "drop": drop,
+            "ac_conv": ac_conv,
+            "ac_fc": ac_fc,
+            "seed": seed,
+        }
         start = iter(seeds(seed, 9))
 
         def table(name: str, rows: int, size: int, deviation: float) -> keras.layers.Embedding:
@@ -91,3 +106,6 @@ class CaserNetwork(keras.Model):
         query = self.query({t.name: t(ids[t.name]) for t in self.tables if t.name in ids}, training=training)
         tables = self.table_weights()
         return tf.matmul(query, tables["W2"], transpose_b=True) + tables["b2"][:, 0]
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, **self._arguments}

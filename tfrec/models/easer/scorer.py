@@ -37,11 +37,12 @@ class EASERScorer(Scorer):
         self._column = self.keep(column)
 
     def _product(self, places: tf.Tensor, values: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
-        shape = tf.cast(tf.stack([n, self._weights.shape[0]]), tf.int64)
+        # The product divides by the number of rows, so without a spare one an empty batch kills the process.
+        shape = tf.cast(tf.stack([tf.maximum(n, 1), self._weights.shape[0]]), tf.int64)
         matrix = tf.raw_ops.SparseTensorToCSRSparseMatrix(
             indices=tf.cast(places, tf.int64), values=values, dense_shape=shape
         )
-        scores = tf.raw_ops.SparseMatrixMatMul(a=matrix, b=self._weights.read_value())
+        scores = tf.raw_ops.SparseMatrixMatMul(a=matrix, b=self._weights.read_value())[:n]
         return (
             scores if self._keeps_all else tf.gather(tf.pad(scores, [[0, 0], [0, 1]]), self._column, axis=1)
         )

@@ -34,7 +34,8 @@ class GLocalKNetwork(Autoencoder):
     def build(self, input_shape: tuple[int, int]) -> None:
         super().build(input_shape)
         for layer in self.global_kernels:
-            layer.build(input_shape)
+            if not layer.built:
+                layer.build(input_shape)
 
     def affines(self) -> tuple[list[Affine], tf.Tensor]:
         kernels, penalties = zip(*(layer.kernel_and_penalty() for layer in self.stack), strict=True)
