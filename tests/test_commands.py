@@ -165,7 +165,7 @@ def test_help_and_early_errors_import_nothing_heavy():
 
 
 def test_compare_chooses_on_validation_data(run):
-    events().drop(columns="rating").to_csv("clicks.csv", index=False)
+    events()[["user", "item"]].to_csv("clicks.csv", index=False)
     status, out, _ = run("compare", "--data=clicks.csv", "--models=easer,autorec", "--output_dir=one")
     found = json.loads(Path("one/compare.json").read_text())
     assert (status, found["best"], list(found["skipped"])) == (0, "easer", ["autorec"])

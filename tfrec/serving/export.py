@@ -70,8 +70,10 @@ def _write_warmup(folder: Path, signatures: dict, example: dict[str, list]) -> N
         for name, signature in signatures.items():
             log = PredictionLog()
             log.predict_log.request.model_spec.signature_name = name
-            for key, spec in signature.structured_input_signature[1].items():
-                log.predict_log.request.inputs[key].CopyFrom(tf.make_tensor_proto(example[key], spec.dtype))
+            for spec in tf.nest.flatten(signature.structured_input_signature):
+                if spec is not None:
+                    value = tf.make_tensor_proto(example[spec.name], spec.dtype)
+                    log.predict_log.request.inputs[spec.name].CopyFrom(value)
             writer.write(log.SerializeToString())
 
 
