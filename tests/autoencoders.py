@@ -6,7 +6,6 @@ from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions, Scale
 from tfrec.models.autoencoder.problem import assign, flatten
 from tfrec.models.autoencoder.trainer import StageTrainer
-from tfrec.training.cluster import Cluster
 
 
 def ratings_of(matrix):
@@ -19,7 +18,7 @@ def ratings_of(matrix):
 class Rig:
     def __init__(self, model, train, cluster=None):
         model.know(train, Scale(1.0, 5.0))
-        self.model, self.problem = model, model.problem(model.seen, None, False, cluster or Cluster())
+        self.model, self.problem = model, model.problem(model.seen, None, cluster)
         self.network = model.built_network(self.problem.shape, len(train))
         self.stages = model.stages(self.network, self.problem)
         self.objectives = [self.problem.objective(self.network, stage.encoder()) for stage in self.stages]

@@ -13,8 +13,8 @@ TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 # Settings with which each model learns the small data in a moment.
 QUICK = {
-    "glocalk": {"n_hid": 24, "epoch_p": 8, "epoch_f": 2, "validation": 0.0, "n_members": 1, "n_opposite": 0},
-    "autorec": {"hidden": 24, "max_iter": 40, "validation": 0.0, "n_members": 1, "n_opposite": 0},
+    "glocalk": {"n_hid": 24, "epoch_p": 8, "epoch_f": 2, "validation": 0.0},
+    "autorec": {"hidden": 24, "max_iter": 40, "validation": 0.0},
     "easer": {"n_pairs": 20, "lambda_b": 30.0, "lambda_c": 100.0, "rho": 100.0},
     "caser": {"d": 16, "n_iter": 6, "learning_rate": 0.01, "batch_size": 256, "validation": 0.0},
 }

@@ -40,5 +40,5 @@ def test_a_fitted_model_predicts_what_its_keras_network_does(settings):
     train = reference("autorec_default")["train"]
     events = ratings_of(train)
     model = tfrec.AutoRec(preset="official", hidden=6, max_iter=30, **settings).fit(events)
-    dense = model.network(train.T).numpy().T if model.user_based else model.network(train).numpy()
+    dense = model.network(train.T).numpy().T if "based_on" in settings else model.network(train).numpy()
     assert_close(model.predict(events), np.clip(dense, 1, 5)[events.item, events.user])

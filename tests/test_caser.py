@@ -87,9 +87,8 @@ def test_scores_and_metrics(case):
 def test_gradients_and_five_adam_steps(case):
     known = {key: value for key, value in case.settings.items() if key in ("L", "T", "learning_rate", "l2")}
     network = case.model.network
-    trainer = CaserTrainer(
-        network, None, tfrec.Caser(preset="official", **known).config, Cluster(), lazy=False
-    )
+    config = tfrec.Caser(preset="official", **known).config
+    trainer = CaserTrainer(network, Batches(case.model.seen, config, 1), config, Cluster(), lazy=False)
     batch = {key: tf.constant(value, tf.int32) for key, value in case.batch.items()}
     _, gradients, rows = trainer.gradients(batch)
     for name, wanted in under("network", case.imported("grad").arrays).items():

@@ -1,5 +1,6 @@
 """Caser's training examples: windows over each user's history, and negatives for them."""
 
+import numba
 import numpy as np
 from scipy import sparse
 
@@ -41,6 +42,14 @@ class Windows:
         return self._before(self._starts[1:], np.arange(len(self._starts) - 1), self.L)
 
 
+@numba.njit(nogil=True, cache=True)
+def _skip_seen(nth: np.ndarray, starts: np.ndarray, stops: np.ndarray, unseen_before: np.ndarray) -> None:
+    for row in range(len(nth)):
+        own = unseen_before[starts[row] : stops[row]]
+        for place in range(nth.shape[1]):
+            nth[row, place] += np.searchsorted(own, nth[row, place], "right")
+
+
 class NegativeSampler:
     """Draws uniformly from the items that a user has not met, exactly and without rejection."""
 
@@ -49,16 +58,14 @@ class NegativeSampler:
         # Items that nobody met are never ranked, so they are not worth a draw either.
         self._pool, item = np.unique(seen.indices, return_inverse=True)
         self._starts, self._n_unseen = seen.indptr, len(self._pool) - counts
-        user = np.repeat(np.arange(len(counts)), counts)
-        # For each seen item, how many unseen ones come before it; sorted, with the user in front.
-        self._unseen_before = user * len(self._pool) + item - positions(user)[0]
+        # For each seen item, how many unseen ones come before it.
+        self._unseen_before = (item - positions(np.repeat(np.arange(len(counts)), counts))[0]).astype(
+            np.int32
+        )
 
     def draw(self, users: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
         """[len(users), n] items numbered from 1; padding for a user who has met them all."""
-        users = users[:, None].astype(np.int64)
-        n_unseen = self._n_unseen[users]
-        nth = (rng.random((len(users), n)) * n_unseen).astype(np.int64)
-        skipped = (
-            np.searchsorted(self._unseen_before, users * len(self._pool) + nth, "right") - self._starts[users]
-        )
-        return (self._pool.take(nth + skipped, mode="clip") + 1).astype(np.int32) * (n_unseen > 0)
+        n_unseen = self._n_unseen[users, None]
+        nth = (rng.random((len(users), n)) * n_unseen).astype(np.int32)
+        _skip_seen(nth, self._starts[users], self._starts[users + 1], self._unseen_before)
+        return (self._pool.take(nth, mode="clip") + 1).astype(np.int32) * (n_unseen > 0)

@@ -41,24 +41,23 @@ class HorizontalConv(keras.Layer):
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         _, L, d = inputs.shape
-        # Every filter at every position is one column of a banded matrix, so all are one product.
-        placements = [(height, top) for height in range(1, L + 1) for top in range(L - height + 1)]
-        blank = self.kernel.shape[0]
-        rows = [
+        # Side by side, with zeros below the shorter ones, the filters are a block-triangular matrix. Its
+        # corner holds those that still fit at a later position, so each position is one product.
+        heights = tf.split(self.kernel, list(range(1, L + 1)))
+        filters = tf.concat(
             [
-                height * (height - 1) // 2 + row - top if 0 <= row - top < height else blank
-                for height, top in placements
-            ]
-            for row in range(L)
-        ]
-        band = tf.gather(tf.pad(self.kernel, [[0, 1], [0, 0], [0, 0]]), rows)
-        band = tf.reshape(tf.transpose(band, [0, 2, 1, 3]), [L * d, -1])
-        responses = tf.reshape(tf.reshape(inputs, [-1, L * d]) @ band, [-1, len(placements), self.nh])
-        responses = self.activation(
-            responses + tf.gather(self.bias, [height - 1 for height, _ in placements])
+                tf.pad(tf.reshape(rows, [-1, self.nh]), [[0, (L - rows.shape[0]) * d], [0, 0]])
+                for rows in heights
+            ],
+            1,
         )
-        by_height = tf.split(responses, list(range(L, 0, -1)), axis=1)
-        return tf.concat([tf.reduce_max(positions, axis=1) for positions in by_height], axis=1)
+        flat, bias, best = tf.reshape(inputs, [-1, L * d]), tf.reshape(self.bias, [-1]), None
+        for top in range(L):
+            width = (L - top) * self.nh
+            responses = self.activation(flat[:, top * d :] @ filters[: (L - top) * d, :width] + bias[:width])
+            responses = tf.pad(responses, [[0, 0], [0, top * self.nh]], constant_values=responses.dtype.min)
+            best = responses if best is None else tf.maximum(best, responses)
+        return best
 
     def get_config(self) -> dict[str, Any]:
         activation = keras.activations.serialize(self.activation)

@@ -26,8 +26,14 @@ class VerticalConv(keras.Layer):
         self.bias = self.add_weight((self.nv,), uniform(L**-0.5, bias), name="bias")
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        sums = tf.einsum("bld,vl->bvd", inputs, self.kernel) + self.bias[:, None]
-        return tf.reshape(sums, [-1, self.nv * inputs.shape[2]])
+        _, L, d = inputs.shape
+        # A matrix product this narrow is several times slower than the sum written out.
+        rows = tf.unstack(tf.reshape(tf.transpose(inputs, [1, 0, 2]), [L, -1]))
+        sums = (
+            tf.add_n([self.kernel[:, place, None] * row for place, row in enumerate(rows)])
+            + self.bias[:, None]
+        )
+        return tf.reshape(tf.transpose(tf.reshape(sums, [self.nv, -1, d]), [1, 0, 2]), [-1, self.nv * d])
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"nv": self.nv, "seed": self.seed}

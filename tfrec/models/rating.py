@@ -18,7 +18,8 @@ class RatingModel(Model):
 
     predicts_ratings = True
     headline = "rmse"
-    squashes = False
+    squashes = False  # whether a sigmoid turns the factors' scores into stars
+    keeps_cold = False  # whether users and items with no rating keep their own factors
 
     def prepare(self, data: Interactions) -> Interactions:
         if data.rating is None or (len(data) and data.scale.low == data.scale.high):
@@ -43,10 +44,10 @@ class RatingModel(Model):
         """The predictions in stars. The last user and item are the average ones."""
         return Factors(**under("factors", self.arrays))
 
-    def arrays_of(self, factors: Factors, keep_cold: bool = False) -> Arrays:
-        """What the scorer needs. Users and items with no rating become average, unless `keep_cold`."""
+    def arrays_of(self, factors: Factors) -> Arrays:
+        """What the scorer needs. Users and items with no rating become average, unless `keeps_cold`."""
         seen = self.seen.matrix()
-        known = [(count > 0) | keep_cold for count in (seen.sum(1), seen.sum(0))]
+        known = [(count > 0) | self.keeps_cold for count in (seen.sum(1), seen.sum(0))]
         factors = factors.with_averages(*known)
         return prefixed("factors", dataclasses.asdict(factors)) | {"basis": fold_in_basis(factors, seen)}
 

@@ -41,7 +41,11 @@ class Factors:
     @classmethod
     def blend(cls, parts: Sequence[Self], weights: Sequence[float]) -> Self:
         """The factors of the weighted sum of the parts' scores."""
-        used = [(part, np.float32(weight)) for part, weight in zip(parts, weights, strict=True) if weight]
+        used = [
+            (part, np.float32(weight))
+            for part, weight in zip(parts, weights, strict=True)
+            if weight or len(parts) == 1
+        ]
         return cls(
             np.hstack([part.user * weight for part, weight in used]),
             np.hstack([part.item for part, _ in used]),

@@ -1,12 +1,14 @@
 """The settings that GLocal-K and AutoRec share."""
 
 import dataclasses
+from typing import Any, ClassVar, Self
 
 from tfrec.config import ModelConfig, setting
+from tfrec.errors import InputError
 from tfrec.optimizers import MINIMIZERS
 
 OPTIMIZER_HELP = (
-    "lbfgs (native, takes SciPy's steps), scipy (L-BFGS-B), tfp (TensorFlow Probability) or rprop."
+    "lbfgs is native and takes the steps of scipy, which is L-BFGS-B; tfp is TensorFlow Probability's."
 )
 OPTIMIZERS = tuple(MINIMIZERS)
 
@@ -15,6 +17,10 @@ OPTIMIZERS = tuple(MINIMIZERS)
 class AutoencoderConfig(ModelConfig):
     """The defaults are the papers' way; the presets turn the rest on."""
 
+    # The settings of a network's first stage alone, with no later one.
+    first_stage: ClassVar[dict[str, Any]] = {}
+
+    based_on: str = setting("item", "Whose ratings are reconstructed.", choices=("item", "user"))
     optimizer: str = setting("lbfgs", OPTIMIZER_HELP, choices=OPTIMIZERS)
     corrections: int = setting(
         10, "How many steps L-BFGS remembers. Each costs two copies of the weights.", low=1
@@ -24,20 +30,35 @@ class AutoencoderConfig(ModelConfig):
         "Learn what user and item biases leave over, with a centred sigmoid and penalised output biases.",
     )
     two_channels: bool = setting(
-        False, "Feed each rating as two inputs: how far it is above 1 star and below 5."
+        False, "Feed each rating as two inputs: its distances from 1 and from 5 stars."
     )
     lambda_scale: float = setting(
-        1.0, "Multiplies the weight penalty.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0)
+        1.0, "Multiplies the weight penalty.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 5.0, 8.0)
     )
-    n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
-    n_opposite: int = setting(0, "How many networks with users and items exchanged are blended in.", low=0)
     validation: float = setting(
         0.0,
-        "The share of the training ratings on which a trial run chooses the epochs and the blend; 0 for none.",
+        "The share of the training ratings on which trial runs choose the epochs and the blend; 0 for none.",
         low=0,
         high=0.5,
     )
-    patience: int = setting(4, "The trial run stops after this many epochs without a gain.", low=1)
+    patience: int = setting(4, "A trial run stops after this many epochs without a gain.", low=1)
+    choose_lambda: bool = setting(False, "Let the trial runs move lambda_scale up or down while that gains.")
+    n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
+    companions: bool = setting(False, "Blend in an item-based and a user-based network of --preset=auto.")
     min_support: int | None = setting(
         None, "The fewest ratings of a recommended item. Unset: half the mean, within 2 to 20.", low=1
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.companions and not self.validation:
+            raise InputError("--companions needs --validation above 0, to choose the blend")
+
+    def parts(self) -> dict[str, Self]:
+        """The settings of each kind of network in the blend."""
+        shared = {name: getattr(self, name) for name in ("seed", "validation", "optimizer", "corrections")}
+        sides = ("item", "user") if self.companions else ()
+        companions = {
+            f"{side}-based": self.resolve(shared | self.first_stage | {"based_on": side}) for side in sides
+        }
+        return {"main": self, **companions}

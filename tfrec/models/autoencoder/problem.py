@@ -15,15 +15,22 @@ from tfrec.sparse.matrix import SparseMatrix
 from tfrec.training.cluster import Cluster
 
 Encoder = Callable[[Sequence[Affine]], tf.Tensor]
+_BIAS_PENALTY = 10.0  # on the output biases, where the targets have had biases taken out
 
 
 class Problem:
     """`inputs` and `targets` have a row for each item (item-based) or user. A worker takes some `rows`."""
 
     def __init__(
-        self, inputs: sparse.csr_array, targets: sparse.csr_array, cluster: Cluster, bias_penalty: float = 0.0
+        self,
+        inputs: sparse.csr_array,
+        targets: sparse.csr_array,
+        cluster: Cluster,
+        user_based: bool,
+        biases: Factors | None,
     ) -> None:
-        self.all_inputs, self.cluster, self.bias_penalty = inputs, cluster, bias_penalty
+        self.all_inputs, self.cluster, self._user_based, self._biases = inputs, cluster, user_based, biases
+        self.bias_penalty = 0.0 if biases is None else _BIAS_PENALTY
         self.shape = targets.shape
         self.rows = cluster.share(
             targets.indptr + 50 * np.arange(len(targets.indptr))
@@ -56,13 +63,15 @@ class Problem:
         return Objective(cluster.compile(lambda x: cluster.run(evaluate, x)))
 
     def factors(self, decoded: Decoded) -> Factors:
-        """The predictions, with columns as users and rows as items."""
+        """The predicted ratings."""
         codes = np.zeros((self.shape[0], decoded.codes.shape[1]), np.float32)
         codes[self.rows] = decoded.codes
         no_bias = np.zeros(len(codes), np.float32)
-        return Factors(
+        own = Factors(
             np.asarray(decoded.decoder), self.cluster.total(codes), np.asarray(decoded.bias), no_bias
         )
+        own = own.transposed() if self._user_based else own
+        return own if self._biases is None else Factors.blend([own, self._biases], [1, 1])
 
 
 def flatten(tensors: Sequence[tf.Tensor]) -> tf.Tensor:

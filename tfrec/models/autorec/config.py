@@ -16,7 +16,7 @@ class AutoRecConfig(AutoencoderConfig):
     name = "autorec"
 
     optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
-    based_on: str = setting("item", "item (I-AutoRec) or user (U-AutoRec).", choices=("item", "user"))
+
     hidden: tuple[int, ...] = setting(
         (500,), "Units in each hidden layer; the deep form is 500,250,500.", low=1, search=(100, 250, 500)
     )
@@ -36,7 +36,7 @@ class AutoRecConfig(AutoencoderConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.output_activation == "sigmoid" and (self.centre or self.n_members > 1 or self.n_opposite):
+        if self.output_activation == "sigmoid" and (self.centre or self.n_members > 1 or self.companions):
             raise InputError(
                 "--output_activation=sigmoid cannot be centred or blended; add --preset=official"
             )

@@ -23,14 +23,10 @@ class AutoRec(AutoencoderModel):
     config: AutoRecConfig
 
     @property
-    def user_based(self) -> bool:  # type: ignore[override]
-        return self.config.based_on == "user"
-
-    @property
     def squashes(self) -> bool:  # type: ignore[override]
         return self.config.output_activation == "sigmoid"
 
-    def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> AutoRecNetwork:
+    def new_network(self, shape: tuple[int, int], n_ratings: int) -> AutoRecNetwork:
         config, normal = self.config, keras.initializers.RandomNormal
         lamda = self.penalty(config.lamda and 2 * config.lamda, shape, n_ratings) / 2
         sigmoid = centred_sigmoid if config.centre else "sigmoid"
@@ -39,7 +35,7 @@ class AutoRec(AutoencoderModel):
             *((units, hidden) for units in config.hidden),
             (shape[1], squashed if self.squashes else "linear"),
         ]
-        start = iter(seeds(seed, 2 * len(layers)))
+        start = iter(seeds(config.seed, 2 * len(layers)))
         return AutoRecNetwork(
             [
                 keras.layers.Dense(
@@ -65,13 +61,12 @@ class AutoRec(AutoencoderModel):
             for layer in self.network.stack
         }
 
-    def memory_needed(self, data: Interactions) -> float:
-        config = self.config
-        width = max(data.shape) if config.n_opposite else data.shape[self.user_based]
+    def network_bytes(self, shape: tuple[int, int], n_ratings: int) -> float:
+        config, width = self.config, shape[1]
         sizes = [width * (1 + config.two_channels), *config.hidden, width]
         weights = sum(a * b for a, b in itertools.pairwise(sizes))
-        activations = 6 * sum(config.hidden) * max(data.shape)
-        return 4 * (weights * self._vectors_needed(None) + activations) + 120 * len(data) + 2e8
+        activations = 6 * sum(config.hidden) * max(shape)
+        return 4 * (weights * self._vectors_needed(None) + activations) + 120 * n_ratings + 2e8
 
     def memory_advice(self, data: Interactions, free: float) -> str:
         units = self._largest_fitting("hidden", max(self.config.hidden), data, free)

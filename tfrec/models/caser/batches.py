@@ -11,6 +11,7 @@ from tfrec.models.caser.config import CaserConfig
 
 Chunk = dict[str, np.ndarray]
 _CHUNK_BYTES = 2**24
+_MASKS = 2**16
 
 
 def inclusion(weights: np.ndarray, n: int) -> np.ndarray:
@@ -54,8 +55,14 @@ class Batches:
             self._n_negatives = min(config.softmax_samples or len(users), np.count_nonzero(users))
             self._chance = inclusion(users**0.75, self._n_negatives)
             self._slots = np.zeros(len(users), np.uint32)
-        step_bytes = self._size * (2 * n_features + self._n_negatives + 4 * (config.L + config.T))
+        step_bytes = self._size * (self._n_negatives + 16 * (config.L + config.T))
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, self._n_steps))
+
+    def masks(self, number: int) -> np.ndarray:
+        """Epoch `number`'s dropout noise. A step takes a stretch from its `mask_start`, which is far cheaper than
+        drawing its own."""
+        rng, drop = np.random.default_rng([self._config.seed, number, 1]), self._config.drop
+        return (rng.random(self._size * self._n_features + _MASKS) >= drop) / np.float32(1 - drop)
 
     def _shared_negatives(self, users: np.ndarray, order: np.ndarray, rng: np.random.Generator) -> Chunk:
         """One systematic sample a step: distinct items, each with its own chance; all, if the chances are 1."""
@@ -87,9 +94,5 @@ class Batches:
             else:
                 negatives = self._sampler.draw(users.ravel(), self._n_negatives, rng)
                 chunk["negatives"] = negatives.reshape(*shape, -1) * is_real
-            if self._config.drop and self._n_features:
-                n = users.size * self._n_features
-                chunk["noise"] = (
-                    rng.bit_generator.random_raw(n // 4 + 1).view(np.uint16)[:n].reshape(*shape, -1)
-                )
+            chunk["mask_start"] = rng.integers(_MASKS, size=self._chunk_steps, dtype=np.int32)
             yield min(self._chunk_steps, self._n_steps - step), chunk

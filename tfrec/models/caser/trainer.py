@@ -61,17 +61,19 @@ class CaserTrainer:
         self._adam = Adam(
             weights, config.learning_rate, config.l2, set(network.table_weights() if lazy else ())
         )
+        self._masks = tf.Variable(batches.masks(0), trainable=False)
         self.steps = cluster.compile(self._steps, jit_compile=True)
 
     def _loss(self, rows: Tensors, batch: Tensors) -> tf.Tensor:
         """This worker's share of the loss, from the rows of the tables that the batch reads."""
-        (size, T), drop = batch["targets"].shape, self._config.drop
+        size, T = batch["targets"].shape
         own = self._cluster.share(np.arange(size + 1))
         shapes = {"user_embeddings": [size, -1], "item_embeddings": [size, self._config.L, -1]}
         inputs = {name: tf.reshape(rows[name], shape)[own] for name, shape in shapes.items() if name in rows}
         keep = None
-        if "noise" in batch:
-            keep = tf.cast(tf.cast(batch["noise"][own], tf.float32) >= drop * 2**16, tf.float32) / (1 - drop)
+        if "mask_start" in batch and self._network.n_features:
+            keep = tf.slice(self._masks, batch["mask_start"][None], [size * self._network.n_features])
+            keep = tf.reshape(keep, [size, -1])[own]
         query = self._network.query(inputs, keep)
 
         def scores(W2: tf.Tensor, b2: tf.Tensor) -> tf.Tensor:
@@ -128,6 +130,7 @@ class CaserTrainer:
         return tf.while_loop(lambda step, _: step < n, body, (0, 0.0), parallel_iterations=1)[1]
 
     def epoch(self, number: int) -> dict[str, float]:
+        self._masks.assign(self._batches.masks(number))
         chunks, total, n_steps = self._batches.epoch(number), 0.0, 0
 
         def draw() -> tuple[int, Chunk] | None:

@@ -1,7 +1,6 @@
 """EASE and EASER: each item's score is a weighted sum over the user's history."""
 
 import dataclasses
-import functools
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from tfrec.serving import lists
 from tfrec.sparse import kernels
 from tfrec.training import memory
 from tfrec.training.monitor import Monitor
+from tfrec.training.search import climb
 
 _DISLIKE_UP_TO = 2.5  # stars
 _LADDER = (2, 5, 12, 30, 70, 150, 300, 600, 1200, 2500, 5000, 12000, 30000)  # lambda_b's candidates
@@ -88,7 +88,6 @@ class EASER(Model):
         X, targets = self._matrix(part.train, kept), part.test.likes(self.scale)
         validation = RankingValidation(part.train, targets, self.config.seed, kept)
 
-        @functools.cache
         def quality(rung: int) -> float:
             B = _ease(precision(X, _LADDER[rung], "lambda_b"))
             bar.update()
@@ -101,11 +100,8 @@ class EASER(Model):
 
             return validation.measure(scores)["ndcg@100"]
 
-        rung = _FIRST_RUNG
         with monitor.bar("choosing lambda_b", None, unit="fit") as bar:
-            for step in (1, -1) if len(validation) else ():
-                while 0 <= rung + step < len(_LADDER) and quality(rung + step) > quality(rung):
-                    rung += step
+            rung = climb(quality, _FIRST_RUNG, range(len(_LADDER))) if len(validation) else _FIRST_RUNG
         return float(_LADDER[rung])
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:

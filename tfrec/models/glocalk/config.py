@@ -1,6 +1,7 @@
 """GLocal-K's settings, under the notebook's names."""
 
 import dataclasses
+from typing import ClassVar
 
 from tfrec.config import setting
 from tfrec.models.autoencoder.config import AutoencoderConfig
@@ -11,6 +12,7 @@ class GLocalKConfig(AutoencoderConfig):
     """GLocal-K: a kernelised autoencoder that predicts ratings."""
 
     name = "glocalk"
+    first_stage: ClassVar = {"epoch_f": 0}
 
     n_hid: int = setting(500, "Units in each hidden layer.", low=1, search=(100, 250, 500))
     n_dim: int = setting(5, "Dimensions of the local kernel's positions.", low=1)

@@ -14,7 +14,6 @@ from tfrec.models.autoencoder.problem import Problem
 from tfrec.models.autoencoder.trainer import Stage
 from tfrec.models.glocalk.config import GLocalKConfig
 from tfrec.models.glocalk.network import GLocalKNetwork
-from tfrec.training.cluster import Cluster
 
 
 class GLocalK(AutoencoderModel):
@@ -31,9 +30,9 @@ class GLocalK(AutoencoderModel):
         """The notebook scores catalogue entries with no rating by the network too."""
         return not self.config.centre and self.config.preset == "official"
 
-    def new_network(self, shape: tuple[int, int], n_ratings: int, seed: int) -> GLocalKNetwork:
+    def new_network(self, shape: tuple[int, int], n_ratings: int) -> GLocalKNetwork:
         config = self.config
-        start = iter(seeds(seed, config.n_layers + 1 + config.n_conv))
+        start = iter(seeds(config.seed, config.n_layers + 1 + config.n_conv))
         lambda_2 = self.penalty(config.lambda_2, shape, n_ratings)
 
         def layer(name: str, units: int, activation: Any) -> KernelLayer:
@@ -78,7 +77,7 @@ class GLocalK(AutoencoderModel):
 
     def portrait(self) -> dict[str, Any]:
         network, pictures = self.network, {}
-        problem = self.problem(self.seen, None, False, Cluster())
+        problem = self.problem(self.seen)
         for number, kernel in enumerate(network.applied_kernels(problem, network.affines()[0])):
             pictures[f"global kernel {number + 1}"] = np.asarray(kernel)[..., 0, 0]
         for layer in network.stack:
@@ -86,13 +85,14 @@ class GLocalK(AutoencoderModel):
             pictures[f"local kernel {layer.name}: {(K == 0).mean():.0%} zero\n(first 60 x 60)"] = K[:60, :60]
         return pictures
 
-    def memory_needed(self, data: Interactions) -> float:
-        config, (n_users, n_items) = self.config, data.shape
-        widest = max(data.shape) if config.n_opposite else n_users
-        weights = config.n_hid * ((2 + config.two_channels) * widest + (config.n_layers - 1) * config.n_hid)
+    def network_bytes(self, shape: tuple[int, int], n_ratings: int) -> float:
+        config, (n_rows, n_columns) = self.config, shape
+        weights = config.n_hid * (
+            (2 + config.two_channels) * n_columns + (config.n_layers - 1) * config.n_hid
+        )
         vectors = self._vectors_needed(max(config.iter_p, config.iter_f) if config.restart else None) + 4
-        needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(data.shape) + 120 * len(data) + 2e8
-        entries, cells = len(data) * (1 + config.two_channels), n_users * n_items * (1 + config.two_channels)
+        needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(shape) + 120 * n_ratings + 2e8
+        entries, cells = n_ratings * (1 + config.two_channels), n_rows * n_columns * (1 + config.two_channels)
         for _ in range(config.n_conv if config.epoch_f else 0):
             products = entries * config.gk_size**2
             entries = products * cells / (products + cells)

@@ -1,0 +1,13 @@
+"""The cheap search for one penalty."""
+
+import functools
+from collections.abc import Callable
+
+
+def climb(quality: Callable[[int], float], start: int, rungs: range) -> int:
+    """The rung of a ladder, reached from `start`, at which `quality` stops rising. None is tried twice."""
+    quality, rung = functools.cache(quality), start
+    for step in (1, -1):
+        while rung + step in rungs and quality(rung) < quality(rung + step):
+            rung += step
+    return rung
