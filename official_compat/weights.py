@@ -35,7 +35,7 @@ class _Weights(dict[str, np.ndarray]):
         for name, variable in variables.items():
             if self[name].shape != tuple(variable.shape):
                 raise InputError(
-                    f"{name} has the shape {self[name].shape}, but this training data needs {tuple(variable.shape)}"
+                    f"{name} has the shape {self[name].shape}, but the data needs {tuple(variable.shape)}"
                 )
             variable.assign(self[name])
 

@@ -33,7 +33,7 @@ class Rig:
         return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
 
     def trainer(self, stage, x):
-        return StageTrainer(self.stages[stage], self.objectives[stage], x, self.model.config, lambda _: {})
+        return StageTrainer(self.stages[stage], self.objectives[stage], x, self.model.config)
 
     def predictions(self, point):
         factors = self.problem.factors(point.extra)

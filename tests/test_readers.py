@@ -132,5 +132,5 @@ def test_ids_are_labels(tmp_path_factory, ids):
 def test_item_tables(read):
     titles = read('movieId,title,genres\n1,"Up, Up",x\n02,NA,y\n', reader=tfrec.read_titles)
     assert titles.to_dict() == {"1": "Up, Up", "02": "NA"}
-    with pytest.raises(tfrec.InputError, match="line 3.*another title"):
+    with pytest.raises(tfrec.InputError, match=r"line 3.*another title"):
         read("id,title\n1,a\n1,b\n", reader=tfrec.read_titles)

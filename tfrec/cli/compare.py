@@ -42,7 +42,7 @@ def run(call: Call) -> None:
     }
     data, skipped = read_own(call), {}
     if data is not None and data.time is None:
-        # If a model takes row order as time, the one split has to follow it. If it refuses, it does so again below.
+        # If a model takes row order as time, the one split has to follow it. A refusal recurs below.
         for model in models.values():
             with contextlib.suppress(UnsuitableError):
                 if (prepared := model.prepare(data)).time is not None:
@@ -78,9 +78,7 @@ def run(call: Call) -> None:
     )
 
     shown = {name: row | {"seconds": f"{row['seconds']:.1f}"} for name, row in rows.items()}
-    print(
-        f"\n{task.name}, validation data, {allowed.sum():,} candidate items; +- is a standard error over users"
-    )
+    print(f"\n{task.name}, validation data, {allowed.sum():,} candidates; +- is a standard error over users")
     print(
         table(shown, _COLUMNS).to_string(), "\nTest data:", table(tested, _COLUMNS).to_string(), "", sep="\n"
     )

@@ -37,13 +37,16 @@ def _sweep(name: str, *values: Any) -> dict[str, Row]:
 
 
 _SPARSE_FC = {"epoch_f": 0}
-_PARTS = {"p": {"use_user": False}, "v": {"nv": 0}, "h": {"nh": 0}}
+_PARTS: dict[str, Row] = {"p": {"use_user": False}, "v": {"nv": 0}, "h": {"nh": 0}}
 EXPERIMENTS = {
     "glocalk-main": Experiment(
         "glocalk",
         "GLocal-K and its first stage alone",
         {"GLocal-K": {}, "SparseFC": _SPARSE_FC},
         {"ml-100k": (0.8889, 0.895), "ml-1m": (0.8227, 0.824), "douban": (0.7208, 0.730)},
+    ),
+    "glocalk-presets": Experiment(
+        "glocalk", "GLocal-K's other recipes", _sweep("preset", "fast", "auto", "best"), repeats=3
     ),
     "glocalk-ratio": Experiment(
         "glocalk",

@@ -96,9 +96,8 @@ class Results:
         """The comparison with the baselines, in words."""
         name, (gain, error) = next(iter(self.evaluations)), self.advantage()
         verb = "LOSES to" if gain < 0 else "beats" if gain > CLEARLY * error else "is not clearly better than"
-        lines = [
-            f"{name} {verb} the {self.baseline} baseline: {self.headline} differs by {abs(gain):.4f} +- {error:.4f}."
-        ]
+        gap = f"{self.headline} differs by {abs(gain):.4f} +- {error:.4f}"
+        lines = [f"{name} {verb} the {self.baseline} baseline: {gap}."]
         lists = self.own.metrics.get("ndcg@10", 1), self.evaluations["popularity"].metrics.get("ndcg@10", 0)
         if self.baseline != "popularity" and lists[0] < lists[1]:
             lines.append(

@@ -44,7 +44,7 @@ def run(call: Call) -> None:
     model.titles = task.titles
     folder = _folder(call, model, task, cluster)
     monitor = Monitor(
-        True, watched(model, task.split), folder and folder.checkpoints, options.checkpoint_seconds
+        True, watched(model, task.split), folder.checkpoints if folder else None, options.checkpoint_seconds
     )
 
     seconds = {"train_seconds": timed_fit(model, task.split.train, monitor)}

@@ -80,6 +80,5 @@ def run(call: Call) -> None:
     keep_best()
     rows = {"defaults": {metric: finished()[0].value}, "best": {metric: study.best_value}}
     print(f"\n{task.name}, validation data, {len(finished())} trials", table(rows).to_string(), sep="\n")
-    print(
-        f"{flag_lines(study.best_params)}To train with it: tfrec {call.subject} --flagfile={folder.path / _RESULT}"
-    )
+    print(flag_lines(study.best_params), end="")
+    print(f"To train with it: tfrec {call.subject} --flagfile={folder.path / _RESULT}")

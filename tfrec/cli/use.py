@@ -80,10 +80,11 @@ def publish(model: Model, export_dir: str) -> None:
     """Export, and print the lines that serve and query the result."""
     version, base = model.export(export_dir), Path(export_dir).resolve()
     name = re.sub(r"[^\w-]", "_", base.name, flags=re.ASCII)
+    volume = shlex.quote(f"{base}:/models/{name}")
     request = json.dumps({"instances": [{"user": model.seen.users.text[model.seen.user[0]], "k": 10}]})
     print(
         f"Exported {version}. To serve it:",
-        f"  docker run -p 127.0.0.1:8501:8501 -v {shlex.quote(f'{base}:/models/{name}')} -e MODEL_NAME={name} tensorflow/serving",
+        f"  docker run -p 127.0.0.1:8501:8501 -v {volume} -e MODEL_NAME={name} tensorflow/serving",
         f"  curl -d {shlex.quote(request)} http://localhost:8501/v1/models/{name}:predict",
         sep="\n",
     )

@@ -38,7 +38,7 @@ def generate(n_users: int, n_items: int, n_events: int, seed: int = 0) -> Intera
         keys = np.sort(np.append(keys, user * n_items + item))
         keys = keys[np.diff(keys, prepend=-1) > 0]
     keys = keys[np.sort(rng.choice(len(keys), n_events, replace=False))]
-    user, item = (part.astype(np.int32) for part in np.divmod(keys, n_items))
+    user, item = np.array(np.divmod(keys, n_items), np.int32)
 
     rating = 3.3 + rng.normal(0, 0.3, n_users)[user] + rng.normal(0, 0.4, n_items)[item]
     rating += 0.6 * (genre[item] == favourite[user]) + rng.normal(0, 0.4, n_events)

@@ -12,7 +12,7 @@ from tfrec.errors import InputError
 
 def _one_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
-        if abs(value) > (2**24 if isinstance(value, np.float32) else 2**53):
+        if abs(float(value)) > (2**24 if isinstance(value, np.float32) else 2**53):
             raise InputError(f"the id {value} is a float that has lost digits; give ids as integers or text")
         return str(int(value))
     return value.decode() if isinstance(value, bytes) else str(value)

@@ -195,7 +195,7 @@ class Interactions:
 
     def fingerprint(self) -> str:
         """A digest of the events, to tell whether data has changed."""
-        digest = hashlib.sha256(self.pair_hashes())
+        digest = hashlib.sha256(self.pair_hashes().data)
         for column in (self.rating, self.time):
             digest.update(b"" if column is None else column.tobytes())
         return digest.hexdigest()

@@ -1,7 +1,7 @@
 """Users' tables: events, pairs to predict, and item titles."""
 
 import os
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from tfrec.data.options import ReadOptions
 from tfrec.data.tables import Table, from_frame, read_table
 from tfrec.errors import InputError
 
-Data = Interactions | pd.DataFrame | str | os.PathLike
+Data: TypeAlias = Interactions | pd.DataFrame | str | os.PathLike
 _ROLES = ("user", "item", "rating", "time")
 
 
@@ -51,8 +51,8 @@ def _check_no_header(table: Table, names: list[str]) -> None:
     has_digit = table.frame[names].head(1000).apply(lambda column: column.str.contains(r"\d"))
     if not has_digit.iloc[0].any() and has_digit.iloc[1:].all().any():
         raise InputError(
-            f"{table.where(table.frame.index[0])}: {', '.join(table.frame.iloc[0])!r} looks like a title or a "
-            "header with unusual names; name the columns with --user_column, --item_column and --rating_column"
+            f"{table.where(table.frame.index[0])}: {', '.join(table.frame.iloc[0])!r} looks like a title "
+            "or a header with unusual names; give --user_column, --item_column and --rating_column"
         )
 
 

@@ -76,7 +76,7 @@ def read_table(
 
 
 def _decode(raw: bytes, source: str, encoding: str | None) -> str:
-    # Unicode says what it is. Windows code pages cannot be told apart in a file of ids, so they are not guessed.
+    # Unicode says what it is. Windows code pages look alike in a file of ids, so they are not guessed.
     candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_32"]
     match = charset_normalizer.from_bytes(raw, cp_isolation=candidates, threshold=float("inf")).best()
     if match is None or "\0" in str(match)[:_HEAD]:

@@ -67,7 +67,7 @@ def refuse_overlap(
         first = test.take(repeated).to_frame().astype(str).iloc[0]
         raise InputError(
             f"{repeated.sum():,} of the {len(test):,} test events were {what} (user {first['user']}, item "
-            f"{first['item']}, for one), so a score on them would be too good; hold them out, as tfrec.split does"
+            f"{first['item']}, for one), so a score on them would be too good; hold them out"
         )
 
 
@@ -123,7 +123,8 @@ def measure(
     refuse_overlap(model.seen, model.last_times, test)
     if history is not None:
         refuse_overlap(history, np.empty(0), test, "given as history")
-    pairs, figures = test.merged(), {}
+    pairs = test.merged()
+    figures: dict[str, float] = {}
     by_user = by_rating = by_target = pd.DataFrame()
     if model.predicts_ratings and pairs.rating is not None and history is None:
         figures, by_rating = _rate(model, pairs)

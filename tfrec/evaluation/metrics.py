@@ -76,7 +76,9 @@ def ranking_metrics(
     ranks = ranks[np.lexsort((ranks, users))]
     place, count = positions(users)
     n_targets = np.bincount(users)
-    table = {f"precision@{k}": np.bincount(users, ranks <= k) / k for k in PRECISION_AT}
+    table: dict[str, np.ndarray] = {
+        f"precision@{k}": np.bincount(users, ranks <= k) / k for k in PRECISION_AT
+    }
     for k in recall_at:
         table[f"recall@{k}"] = np.bincount(users, ranks <= k) / (
             np.minimum(n_targets, k) if caps_recall else n_targets

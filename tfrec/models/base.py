@@ -52,7 +52,8 @@ class Model(abc.ABC):
         self._seen: Interactions | None = None
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.settings.items())})"
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({settings})"
 
     @abc.abstractmethod
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
@@ -90,7 +91,7 @@ class Model(abc.ABC):
         return "use less data"
 
     def _largest_fitting(self, name: str, current: int, data: Interactions, free: float) -> int | None:
-        """The largest of three quarters, half ... of the setting `name` with which a fit takes at most `free`."""
+        """A smaller value of the setting `name` with which a fit takes at most `free` bytes."""
         trial = type(self)()
         while (current := current * 3 // 4) > 1:
             trial.config = dataclasses.replace(self.config, **{name: current})
@@ -170,7 +171,7 @@ class Model(abc.ABC):
     ) -> pd.DataFrame:
         """The best `k` items for `users` (everyone by default), as columns user, rank, item, score, known.
 
-        `history` is one person's items, oldest first, or {item: rating}; or a DataFrame of many people's events.
+        `history` is one person's items, oldest first, or {item: rating}; or many people's DataFrame.
         `filters` are `candidates`, `exclude` and `include_seen`. `known` is False where the list is only the
         popular items. `attrs["unknown_items"]` counts the history's items that were ignored.
         """

@@ -17,7 +17,7 @@ _STRENGTHS = (0.5, 1.5, 3.0, 6.0, 12.0, 25.0, 50.0, 150.0)
 
 
 def fit_biases(data: Interactions, stars: np.ndarray, strengths: tuple[float, float]) -> Factors:
-    """mean + user bias + item bias by alternating ridge regression, with a penalty for users and for items."""
+    """mean + user bias + item bias by alternating ridge regression, with a penalty for each side."""
     residual = stars - (mean := stars.mean(dtype=np.float64))
     met, sides = data.matrix().astype(np.float64), (data.user, data.item)
     sums = [np.bincount(side, residual, size) for side, size in zip(sides, data.shape, strict=True)]

@@ -41,14 +41,14 @@ class RatingModel(Model):
 
     @property
     def factors(self) -> Factors:
-        """The predictions in stars. The last user and item are the average ones."""
+        """The predictions in stars. The last user and item stand for the unknown."""
         return Factors(**under("factors", self.arrays))
 
     def arrays_of(self, factors: Factors) -> Arrays:
-        """What the scorer needs. Users and items with no rating become average, unless `keeps_cold`."""
+        """What the scorer needs. Users and items with no rating become strangers, unless `keeps_cold`."""
         seen = self.seen.matrix()
-        known = [(count > 0) | self.keeps_cold for count in (seen.sum(1), seen.sum(0))]
-        factors = factors.with_averages(*known)
+        counts = [np.maximum(count, self.keeps_cold) for count in (seen.sum(1), seen.sum(0))]
+        factors = factors.with_strangers(*counts)
         return prefixed("factors", dataclasses.asdict(factors)) | {"basis": fold_in_basis(factors, seen)}
 
     def _scorer(self) -> Scorer:

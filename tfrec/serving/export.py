@@ -4,6 +4,7 @@ import errno
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -32,9 +33,7 @@ def _signatures(
     def serving_default(user: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
         return listed(recommender.for_users(root.users.lookup(user), recommender.default_ceiling), k)
 
-    def from_history(
-        user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: tf.Tensor | None = None
-    ) -> dict:
+    def from_history(user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: Any = None) -> dict:
         stars = tf.fill(tf.shape(history), 5.0)
         if scale is not None:
             stars = tf.reshape(5 - (scale.high - ratings) / scale.star, tf.shape(history))

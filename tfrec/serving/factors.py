@@ -72,16 +72,19 @@ class Factors:
             self.item_bias + self.item @ user_mean,
         )
 
-    def with_averages(self, known_users: np.ndarray, known_items: np.ndarray) -> Self:
-        """With one more user and item for the unknown. They, and all who are not known, are the average."""
+    def with_strangers(self, user_counts: np.ndarray, item_counts: np.ndarray) -> Self:
+        """With one more user and item for the unknown, who are most like those with the fewest ratings.
 
-        def averaged(array: np.ndarray, known: np.ndarray) -> np.ndarray:
-            extended = np.concatenate([array, array[:1]])
-            extended[~np.append(known, False)] = array[known].mean(0)
-            return extended
+        Users and items whose count is 0 become the unknown one too.
+        """
 
-        known = (known_users, known_items, known_users, known_items)
-        return type(self)(*map(averaged, vars(self).values(), known))
+        def extended(array: np.ndarray, counts: np.ndarray) -> np.ndarray:
+            weights = np.where(counts > 0, 1 / np.maximum(counts, 1.0) ** 2, 0).astype(np.float32)
+            rows = np.concatenate([array, array[:1]])
+            rows[np.append(counts == 0, True)] = weights @ array / weights.sum()
+            return rows
+
+        return type(self)(*map(extended, vars(self).values(), (user_counts, item_counts) * 2))
 
 
 def _gram(matrix: np.ndarray) -> np.ndarray:

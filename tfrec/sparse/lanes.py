@@ -13,6 +13,7 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_intrinsic: Any = intrinsic  # its callers leave out the first argument, which no annotation can say
 _FAST = ("contract", "reassoc")
 
 
@@ -34,7 +35,7 @@ def _pick(builder: Any, vector: Any, places: Any) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     """The 64 floats at flat position `offset` of a contiguous array."""
 
@@ -44,7 +45,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     return _LANES(array, types.intp), build
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """The inverse of `load`."""
 
@@ -54,7 +55,7 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     return types.none(array, types.intp, lanes), build
 
 
-@intrinsic
+@_intrinsic
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 
@@ -65,7 +66,7 @@ def splat(_: Any, value: Any) -> Any:
     return _LANES(types.float32), build
 
 
-@intrinsic
+@_intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c."""
 
@@ -75,7 +76,7 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _LANES(a, b, c), build
 
 
-@intrinsic
+@_intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
 

@@ -30,7 +30,7 @@ def _on_host(kernel: Callable[..., np.ndarray], inputs: list[tf.Tensor], shape: 
 
 
 class Pattern:
-    """Where a CSR matrix has entries. Its methods have no gradients; `SparseMatrix` and `sampled` add them."""
+    """Where a CSR matrix has entries. `SparseMatrix` and `sampled` add gradients to its products."""
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.indptr = matrix.indptr.astype(np.int64)
@@ -96,7 +96,7 @@ class Pattern:
 
 @dataclasses.dataclass(frozen=True)
 class SparseMatrix:
-    """`matrix @ dense` has gradients for both sides. `rectified` values came out of a ReLU: zeros need none."""
+    """`matrix @ dense` has gradients for both sides. The zeros of `rectified` values need none."""
 
     pattern: Pattern
     values: tf.Tensor

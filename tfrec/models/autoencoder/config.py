@@ -4,7 +4,6 @@ import dataclasses
 from typing import Any, ClassVar, Self
 
 from tfrec.config import ModelConfig, setting
-from tfrec.errors import InputError
 from tfrec.optimizers import MINIMIZERS
 
 OPTIMIZER_HELP = (
@@ -19,6 +18,8 @@ class AutoencoderConfig(ModelConfig):
 
     # The settings of a network's first stage alone, with no later one.
     first_stage: ClassVar[dict[str, Any]] = {}
+    # How long a companion trains where no trial run says.
+    brief: ClassVar[dict[str, Any]]
 
     based_on: str = setting("item", "Whose ratings are reconstructed.", choices=("item", "user"))
     optimizer: str = setting("lbfgs", OPTIMIZER_HELP, choices=OPTIMIZERS)
@@ -43,22 +44,20 @@ class AutoencoderConfig(ModelConfig):
     )
     patience: int = setting(4, "A trial run stops after this many epochs without a gain.", low=1)
     choose_lambda: bool = setting(False, "Let the trial runs move lambda_scale up or down while that gains.")
+    average: bool = setting(False, "Keep a running average of each stage's later epochs, not its last one.")
     n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
-    companions: bool = setting(False, "Blend in an item-based and a user-based network of --preset=auto.")
+    companions: tuple[str, ...] | None = setting(
+        None, "Blend in a network of --preset=auto based on each of these.", choices=("item", "user")
+    )
     min_support: int | None = setting(
         None, "The fewest ratings of a recommended item. Unset: half the mean, within 2 to 20.", low=1
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.companions and not self.validation:
-            raise InputError("--companions needs --validation above 0, to choose the blend")
-
     def parts(self) -> dict[str, Self]:
         """The settings of each kind of network in the blend."""
         shared = {name: getattr(self, name) for name in ("seed", "validation", "optimizer", "corrections")}
-        sides = ("item", "user") if self.companions else ()
+        shared |= self.first_stage | ({} if self.validation else self.brief)
         companions = {
-            f"{side}-based": self.resolve(shared | self.first_stage | {"based_on": side}) for side in sides
+            f"{side}-based": self.resolve(shared | {"based_on": side}) for side in self.companions or ()
         }
         return {"main": self, **companions}

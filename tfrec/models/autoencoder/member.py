@@ -37,15 +37,14 @@ def train_member(
     validation: Interactions | None = None,
     chosen: list[int] | None = None,
 ) -> Member:
-    """With `validation`, each stage stops at its best epoch; else after its `chosen` iterations, or its own."""
+    """With `validation`, a stage stops at its best epoch; else after its `chosen` iterations, if any."""
     biases = biases if model.config.centre else None
     problem = model.problem(data, biases, monitor.cluster)
     network = model.built_network(problem.shape, len(data))
     name, observed = ("test", monitor.watch) if validation is None else ("validation", validation)
 
     def observe(point: Point) -> dict[str, float]:
-        if observed is None:
-            return {}
+        assert observed is not None
         scores = problem.factors(point.extra).at(observed.user, observed.item)
         scores = np.asarray(squashed(scores)) if model.squashes else scores
         errors = rating_errors(observed.user, observed.item, scores, observed.stars(model.scale))
@@ -57,7 +56,12 @@ def train_member(
         iterations.append(0)
         if stage.iterations or not number:
             trainer = StageTrainer(
-                stage, problem.objective(network, stage.encoder()), x, model.config, observe, error
+                stage,
+                problem.objective(network, stage.encoder()),
+                x,
+                model.config,
+                observe if observed else None,
+                error,
             )
             monitor.train(stage.name, trainer, math.ceil(stage.iterations / stage.per_epoch))
             if trainer.best_epochs or not number:

@@ -151,7 +151,8 @@ class AutoencoderModel(RatingModel):
             part = self.validation_split(pairs, config.validation, config.seed)
             if len(part.test):
                 self._choose(part, monitor)
-        biases, kinds, found, weights = self._biases(pairs), config.parts(), [], []
+        biases, kinds, weights = self._biases(pairs), config.parts(), []
+        found: list[Factors] = []
         for name, kind in kinds.items():
             chosen = {"lambda_scale": kind.lambda_scale, "weight": 1 / len(kinds)} | self.choices.get(
                 name, {}

@@ -58,7 +58,8 @@ class Problem:
                 error, decoded = masked_loss(encoder(affines), affines[-1], self.targets)
                 loss = error + (penalty + self.bias_penalty * tf.nn.l2_loss(decoded.bias)) / cluster.size
             gradients = tape.gradient(loss, values, unconnected_gradients="zero")
-            return (*cluster.sum([loss, flatten(gradients)]), decoded)
+            loss, gradient = cluster.sum([loss, flatten(gradients)])
+            return loss, gradient, decoded
 
         return Objective(cluster.compile(lambda x: cluster.run(evaluate, x)))
 

@@ -20,7 +20,7 @@ _LEAST_GAIN = 1e-4  # in RMSE, in stars
 
 @dataclasses.dataclass(frozen=True)
 class Stage:
-    """Up to `iterations` in all, `per_epoch` at a time. With `restart`, each epoch is a fresh minimisation."""
+    """Up to `iterations` in all, `per_epoch` at a time. With `restart`, each epoch starts afresh."""
 
     name: str
     iterations: int
@@ -30,7 +30,7 @@ class Stage:
 
 
 class StageTrainer:
-    """`observe` gives a point's figures. If they hold `validation_rmse`, the best point is kept and ends it."""
+    """`observe` gives a point's figures. If they hold `validation_rmse`, the best point is kept."""
 
     def __init__(
         self,
@@ -38,51 +38,51 @@ class StageTrainer:
         objective: Objective,
         x: tf.Tensor,
         config: AutoencoderConfig,
-        observe: Callable[[Point], dict[str, float]],
+        observe: Callable[[Point], dict[str, float]] | None = None,
         error_to_beat: float = np.inf,
     ) -> None:
-        self._stage, self._objective, self._observe, self._patience = (
-            stage,
-            objective,
-            observe,
-            config.patience,
-        )
+        self._stage, self._objective, self._observe, self._config = stage, objective, observe, config
         self._minimizer: Minimizer = pkgutil.resolve_name(MINIMIZERS[config.optimizer])(
             objective, config.corrections
         )
-        self._x = x
+        self._x = self._average = x
         self._point: Point | None = None
         self.best_x, self.best_error, self.best_epochs = x, error_to_beat, 0
+
+    def _at(self, x: tf.Tensor) -> Point:
+        return self._point if self._point and self._point.x is x else self._objective(x)
 
     def epoch(self, number: int) -> dict[str, float]:
         if self._stage.restart:
             self._minimizer.restore({})
         iterations = min(self._stage.per_epoch, self._stage.iterations - number * self._stage.per_epoch)
-        self._point = self._minimizer.minimize(self._point or self._objective(self._x), iterations)
+        self._point = self._minimizer.minimize(self._at(self._x), iterations)
         self._x = self._point.x
-        figures = self._observe(self._point)
+        # Polynomial-decay averaging (Shamir and Zhang, 2013) leans on about the last third of the epochs.
+        share = 3 / (number + 3)
+        self._average = self._average + share * (self._x - self._average) if self._config.average else self._x
+        figures = self._observe(self._at(self._average)) if self._observe else {}
         error = figures.get("validation_rmse")
         if error is None or error < self.best_error - _LEAST_GAIN:
-            self.best_x, self.best_error, self.best_epochs = self._x, error or np.inf, number + 1
+            self.best_x, self.best_error, self.best_epochs = self._average, error or np.inf, number + 1
         return {"loss": self._point.loss, **figures}
 
     def best(self) -> Point:
         """The point to go on from."""
-        return self._point if self._point and self._point.x is self.best_x else self._objective(self.best_x)
+        return self._at(self.best_x)
 
     def is_done(self, curve: Curve) -> bool:
         # Early on, the error may rise and fall again: wait longer the further training has come.
-        return len(curve) - self.best_epochs >= max(self._patience, self.best_epochs // 4)
+        return len(curve) - self.best_epochs >= max(self._config.patience, self.best_epochs // 4)
 
     def state(self) -> dict[str, Any]:
-        best = {"best_x": self.best_x.numpy(), "best_error": self.best_error, "best_epochs": self.best_epochs}
-        return (
-            {"x": self._x.numpy()}
-            | best
-            | prefixed("minimizer", {} if self._stage.restart else self._minimizer.state())
-        )
+        vectors = {"x": self._x.numpy(), "average": self._average.numpy(), "best_x": self.best_x.numpy()}
+        minimizer = prefixed("minimizer", {} if self._stage.restart else self._minimizer.state())
+        return vectors | minimizer | {"best_error": self.best_error, "best_epochs": self.best_epochs}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._x, self.best_x = tf.constant(state["x"]), tf.constant(state["best_x"])
+        self._x, self._average, self.best_x = (
+            tf.constant(state[name]) for name in ("x", "average", "best_x")
+        )
         self.best_error, self.best_epochs = state["best_error"], state["best_epochs"]
         self._minimizer.restore(under("minimizer", state))

@@ -1,6 +1,7 @@
 """AutoRec's settings."""
 
 import dataclasses
+from typing import ClassVar
 
 from tfrec.config import setting
 from tfrec.errors import InputError
@@ -14,6 +15,7 @@ class AutoRecConfig(AutoencoderConfig):
     """AutoRec: an autoencoder that predicts ratings."""
 
     name = "autorec"
+    brief: ClassVar = {"max_iter": 30}
 
     optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
 
@@ -26,7 +28,7 @@ class AutoRecConfig(AutoencoderConfig):
     )
     lamda: float | None = setting(
         None,
-        "The weight of the sum of squared weights, spelled as in the authors' code. Unset: scaled to the data.",
+        "The weight of the sum of squared weights, in the authors' spelling. Unset: scaled to the data.",
         low=0,
     )
     max_iter: int = setting(300, "Iterations.", low=1)

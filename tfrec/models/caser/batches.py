@@ -52,20 +52,19 @@ class Batches:
             self._n_negatives = config.neg_samples * (config.T if config.negatives_per == "target" else 1)
         else:
             users = np.bincount(self._seen.indices, minlength=len(events.items))
-            self._n_negatives = min(config.softmax_samples or len(users), np.count_nonzero(users))
+            self._n_negatives = min(config.softmax_samples or len(users), int((users > 0).sum()))
             self._chance = inclusion(users**0.75, self._n_negatives)
             self._slots = np.zeros(len(users), np.uint32)
         step_bytes = self._size * (self._n_negatives + 16 * (config.L + config.T))
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, self._n_steps))
 
     def masks(self, number: int) -> np.ndarray:
-        """Epoch `number`'s dropout noise. A step takes a stretch from its `mask_start`, which is far cheaper than
-        drawing its own."""
+        """Epoch `number`'s dropout noise. Taking a random stretch costs a step far less than drawing."""
         rng, drop = np.random.default_rng([self._config.seed, number, 1]), self._config.drop
         return (rng.random(self._size * self._n_features + _MASKS) >= drop) / np.float32(1 - drop)
 
     def _shared_negatives(self, users: np.ndarray, order: np.ndarray, rng: np.random.Generator) -> Chunk:
-        """One systematic sample a step: distinct items, each with its own chance; all, if the chances are 1."""
+        """One systematic sample a step: distinct items, each with its own chance of being in it."""
         points = rng.uniform(1e-6, 1 - 1e-6, (len(users), 1)) + np.arange(self._n_negatives)
         items = order[np.searchsorted(self._cumulative, points)].astype(np.int32) + 1
         unseen = _unseen(
@@ -78,7 +77,7 @@ class Batches:
         }
 
     def epoch(self, number: int) -> Iterator[tuple[int, Chunk]]:
-        """How many of a chunk's steps count, and the chunk. An epoch depends on its number and the seed alone."""
+        """How many of a chunk's steps count, and the chunk. They follow from the number and the seed."""
         rng = np.random.default_rng([self._config.seed, number])
         shuffled, shape = rng.permutation(len(self.windows)), (self._chunk_steps, self._size)
         if self._config.loss == "softmax":

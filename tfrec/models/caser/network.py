@@ -58,7 +58,7 @@ class CaserNetwork(keras.Model):
         self.L, self.n_features = L, nv * d + nh * L
         width = d * (bool(self.n_features) + use_user)
         self.tables = [table("W2", n_items + 1, width, 1 / width), table("b2", n_items + 1, 1, 0.0)]
-        self.convolutions = [
+        self.convolutions: list[Any] = [
             *([VerticalConv(nv, next(start), name="conv_v")] if nv else []),
             *([HorizontalConv(nh, ac_conv, next(start), name="conv_h")] if nh else []),
         ]

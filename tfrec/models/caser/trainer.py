@@ -85,7 +85,7 @@ class CaserTrainer:
             missed = _mean(tf.nn.softplus(-positive), batch["targets"], own)
             return missed + _mean(tf.nn.softplus(negative), batch["negatives"], own)
         (W2, shared_W2), (b2, shared_b2) = (tf.split(rows[name], [size * T, -1]) for name in ("W2", "b2"))
-        # Each target stands against the unseen items. Dividing by its chance lets a sampled one stand for the rest.
+        # A target's rivals are the unseen items. Divided by its chance, a sampled one stands for the rest.
         negative = tf.matmul(query, shared_W2, transpose_b=True) + (shared_b2[:, 0] - batch["log_chance"])
         rivals = tf.reduce_logsumexp(tf.where(batch["unseen"][own], negative, -1e9), axis=1, keepdims=True)
         return _mean(tf.nn.softplus(rivals - scores(W2, b2)), batch["targets"], own)
@@ -112,7 +112,8 @@ class CaserTrainer:
             tape.watch(rows)
             loss = self._loss(rows, batch)
         gradients = tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(loss, sources))
-        return (*self._cluster.sum([loss, gradients]), places)
+        loss, gradients = self._cluster.sum([loss, gradients])
+        return loss, gradients, places
 
     def _step(self, batch: Tensors) -> tf.Tensor:
         loss, gradients, rows = self.gradients(batch)

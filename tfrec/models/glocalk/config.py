@@ -13,6 +13,7 @@ class GLocalKConfig(AutoencoderConfig):
 
     name = "glocalk"
     first_stage: ClassVar = {"epoch_f": 0}
+    brief: ClassVar = {"epoch_p": 6}
 
     n_hid: int = setting(500, "Units in each hidden layer.", low=1, search=(100, 250, 500))
     n_dim: int = setting(5, "Dimensions of the local kernel's positions.", low=1)
@@ -20,7 +21,9 @@ class GLocalKConfig(AutoencoderConfig):
     gk_size: int = setting(3, "Height and width of the global kernel.", low=1)
     n_conv: int = setting(1, "Global convolutions, each with its own kernel, applied in turn.", low=1)
     lambda_2: float | None = setting(None, "The weight of 1/2 |W|^2. Unset: scaled to the data.", low=0)
-    lambda_s: float = setting(0.006, "The weight of 1/2 |K|^2.", low=0, search=(0.002, 0.006, 0.018))
+    lambda_s: float | None = setting(
+        None, "The weight of 1/2 |K|^2. Unset: 0.0003 times that of W.", low=0, search=(0.002, 0.006, 0.018)
+    )
     iter_p: int = setting(5, "Iterations in an epoch of pre-training.", low=1)
     iter_f: int = setting(5, "Iterations in an epoch of fine-tuning.", low=1)
     epoch_p: int = setting(30, "Epochs of pre-training.", low=0)

@@ -34,11 +34,10 @@ class GLocalK(AutoencoderModel):
         config = self.config
         start = iter(seeds(config.seed, config.n_layers + 1 + config.n_conv))
         lambda_2 = self.penalty(config.lambda_2, shape, n_ratings)
+        lambda_s = 3e-4 * lambda_2 if config.lambda_s is None else config.lambda_s
 
         def layer(name: str, units: int, activation: Any) -> KernelLayer:
-            return KernelLayer(
-                units, config.n_dim, activation, config.lambda_s, lambda_2, next(start), name=name
-            )
+            return KernelLayer(units, config.n_dim, activation, lambda_s, lambda_2, next(start), name=name)
 
         activation = centred_sigmoid if config.centre else "sigmoid"
         stack = [layer(str(number), config.n_hid, activation) for number in range(config.n_layers)]
@@ -92,7 +91,10 @@ class GLocalK(AutoencoderModel):
         )
         vectors = self._vectors_needed(max(config.iter_p, config.iter_f) if config.restart else None) + 4
         needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(shape) + 120 * n_ratings + 2e8
-        entries, cells = n_ratings * (1 + config.two_channels), n_rows * n_columns * (1 + config.two_channels)
+        entries, cells = (
+            float(n_ratings) * (1 + config.two_channels),
+            n_rows * n_columns * (1 + config.two_channels),
+        )
         for _ in range(config.n_conv if config.epoch_f else 0):
             products = entries * config.gk_size**2
             entries = products * cells / (products + cells)

@@ -1,0 +1,50 @@
+"""What the benchmarks share."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+from tfrec.cli.process import prepare_process
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    """The seconds that `work` takes, and its result."""
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def peak_gb() -> float:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
+def output_of(*command: Any) -> str:
+    """Run a program. These two variables, where set, slow NumPy down."""
+    environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+    return subprocess.run(
+        [*map(str, command)], env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def show(name: str, figures: Mapping[str, Any]) -> None:
+    """Print one line of results."""
+    parts = (
+        f"{key} {value:.3g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in figures.items()
+    )
+    print(f"{name}: {', '.join(parts)}", flush=True)
+
+
+def run_cases(cases: Mapping[str, Callable[[], Mapping[str, Any]]]) -> None:
+    """Run the cases that start with a word of the command line, or all, each in a fresh process."""
+    for name, case in cases.items():
+        if name.startswith(tuple(sys.argv[1:] or [""])):
+            with ProcessPoolExecutor(1, get_context("spawn"), prepare_process) as fresh:
+                show(name, fresh.submit(case).result())

@@ -1,0 +1,47 @@
+"""Generated data of the shape of the large sets: time, peak memory, and the estimate of that."""
+
+import tempfile
+from functools import partial
+from typing import Any
+
+import tfrec
+from benchmarks.measuring import peak_gb, run_cases, timed
+from tfrec.data.generated import generate
+from tfrec.training.memory import GB, in_use
+
+ML_10M = (69_878, 10_677)
+
+
+def whole_job(
+    name: str, shape: tuple[int, int], n_events: int, whole: bool = True, **settings: Any
+) -> dict[str, Any]:
+    """Fit and, if `whole`, evaluate and export. Times by stage are those of its last epoch."""
+    model = tfrec.MODELS[name].model_class()(**settings)
+    split = tfrec.split(model.prepare(generate(*shape, n_events)), 0.02)
+    estimate = (in_use() + model.memory_needed(split.train)) / GB
+    figures = {"fit s": timed(model.fit, split.train)[0], "estimated GB": estimate, "fit peak GB": peak_gb()}
+    figures |= {f"{stage} s/epoch": curve[-1]["seconds"] for stage, curve in model.curves.items()}
+    if name == "caser":
+        figures["ms/step"] = 1e3 * figures["training s/epoch"] / (len(split.train) / model.config.batch_size)
+    if whole:
+        with tempfile.TemporaryDirectory() as folder:
+            figures["evaluate s"] = timed(tfrec.evaluate, model, split.test)[0]
+            figures |= {"export s": timed(model.export, folder)[0], "peak GB": peak_gb()}
+    return figures
+
+
+# An epoch is five iterations for GLocal-K and ten for AutoRec.
+_GLOCALK = partial(whole_job, "glocalk", ML_10M, preset="official", epoch_p=2, epoch_f=1)
+_AUTOREC = partial(whole_job, "autorec", ML_10M, preset="official", max_iter=20)
+_CASER = partial(whole_job, "caser", validation=0, embedding_updates="lazy", T=1)
+
+if __name__ == "__main__":
+    run_cases(
+        {
+            **{f"glocalk {n}M": partial(_GLOCALK, n * 10**6, n == 10) for n in (1, 3, 10)},
+            **{f"autorec {n}M": partial(_AUTOREC, n * 10**6, n == 10) for n in (1, 3, 10)},
+            "easer 10M": partial(whole_job, "easer", (136_677, 20_108), 10**7, lambda_b=500),
+            "caser 5,000 items": partial(_CASER, (10_000, 5_000), 500_000, False, n_iter=2),
+            "caser 10M, 200,000 items": partial(_CASER, (100_000, 200_000), 10**7, n_iter=1),
+        }
+    )
