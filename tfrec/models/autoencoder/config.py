@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any, ClassVar, Self
 
 from tfrec.config import ModelConfig, setting
+from tfrec.errors import InputError
 from tfrec.optimizers import MINIMIZERS
 
 OPTIMIZER_HELP = (
@@ -18,8 +19,6 @@ class AutoencoderConfig(ModelConfig):
 
     # The settings of a network's first stage alone, with no later one.
     first_stage: ClassVar[dict[str, Any]] = {}
-    # How long a companion trains where no trial run says.
-    brief: ClassVar[dict[str, Any]]
 
     based_on: str = setting("item", "Whose ratings are reconstructed.", choices=("item", "user"))
     optimizer: str = setting("lbfgs", OPTIMIZER_HELP, choices=OPTIMIZERS)
@@ -42,13 +41,13 @@ class AutoencoderConfig(ModelConfig):
         low=0,
         high=0.5,
     )
-    patience: int = setting(4, "A trial run stops after this many epochs without a gain.", low=1)
+    patience: int = setting(
+        4, "A trial run stops after this many epochs without a gain. 0 keeps every epoch.", low=0
+    )
     choose_lambda: bool = setting(False, "Let the trial runs move lambda_scale up or down while that gains.")
     average: bool = setting(False, "Keep a running average of each stage's later epochs, not its last one.")
     n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
-    companions: tuple[str, ...] | None = setting(
-        None, "Blend in a network of --preset=auto based on each of these.", choices=("item", "user")
-    )
+    companions: tuple[str, ...] | None = setting(None, "Blend in the main network of each of these presets.")
     min_support: int | None = setting(
         None, "The fewest ratings of a recommended item. Unset: half the mean, within 2 to 20.", low=1
     )
@@ -56,8 +55,11 @@ class AutoencoderConfig(ModelConfig):
     def parts(self) -> dict[str, Self]:
         """The settings of each kind of network in the blend."""
         shared = {name: getattr(self, name) for name in ("seed", "validation", "optimizer", "corrections")}
-        shared |= self.first_stage | ({} if self.validation else self.brief)
-        companions = {
-            f"{side}-based": self.resolve(shared | {"based_on": side}) for side in self.companions or ()
+        return {"main": self} | {
+            name: self.resolve(shared | {"preset": name}) for name in self.companions or ()
         }
-        return {"main": self, **companions}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := set(self.companions or ()) - set(self.presets()):
+            raise InputError(f"--companions takes some of {', '.join(self.presets())}, not {min(unknown)!r}")

@@ -27,7 +27,8 @@ from tfrec.training.monitor import Monitor
 from tfrec.training.search import climb
 
 _RUNG = 1.6  # the factor between two penalties that are tried
-_PRIOR_RATINGS = 20  # how firmly the blend holds to equal weights, as a number of validation ratings
+_PRIOR_RATINGS = 100  # how firmly the blend holds to equal weights, as a number of validation ratings
+_NEGLIGIBLE = 0.1  # a weight in the blend that does not repay more than one network
 _BLEND_RANK = 256
 
 
@@ -157,7 +158,8 @@ class AutoencoderModel(RatingModel):
             chosen = {"lambda_scale": kind.lambda_scale, "weight": 1 / len(kinds)} | self.choices.get(
                 name, {}
             )
-            for number, seed in enumerate([kind.seed, *seeds(kind.seed, kind.n_members - 1)]):
+            count = kind.n_members if chosen["weight"] > _NEGLIGIBLE else 1
+            for number, seed in enumerate([kind.seed, *seeds(kind.seed, count - 1)]):
                 model = self._with(kind, seed=seed, lambda_scale=chosen["lambda_scale"])
                 within = (
                     monitor.within(f"{name} {number + 1}") if len(kinds) * kind.n_members > 1 else monitor
@@ -166,7 +168,7 @@ class AutoencoderModel(RatingModel):
                 if not found:
                     first = member.network
                 found.append(member.factors)
-                weights.append(chosen["weight"] / kind.n_members)
+                weights.append(chosen["weight"] / count)
                 del member
         factors = (
             Factors.blend(found, weights)

@@ -63,7 +63,7 @@ class StageTrainer:
         self._average = self._average + share * (self._x - self._average) if self._config.average else self._x
         figures = self._observe(self._at(self._average)) if self._observe else {}
         error = figures.get("validation_rmse")
-        if error is None or error < self.best_error - _LEAST_GAIN:
+        if error is None or not self._config.patience or error < self.best_error - _LEAST_GAIN:
             self.best_x, self.best_error, self.best_epochs = self._average, error or np.inf, number + 1
         return {"loss": self._point.loss, **figures}
 
@@ -73,7 +73,7 @@ class StageTrainer:
 
     def is_done(self, curve: Curve) -> bool:
         # Early on, the error may rise and fall again: wait longer the further training has come.
-        return len(curve) - self.best_epochs >= max(self._config.patience, self.best_epochs // 4)
+        return len(curve) - self.best_epochs >= max(self._config.patience, self.best_epochs // 4, 1)
 
     def state(self) -> dict[str, Any]:
         vectors = {"x": self._x.numpy(), "average": self._average.numpy(), "best_x": self.best_x.numpy()}

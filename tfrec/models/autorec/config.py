@@ -15,7 +15,6 @@ class AutoRecConfig(AutoencoderConfig):
     """AutoRec: an autoencoder that predicts ratings."""
 
     name = "autorec"
-    brief: ClassVar = {"max_iter": 30}
 
     optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
 

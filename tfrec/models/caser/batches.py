@@ -11,7 +11,7 @@ from tfrec.models.caser.config import CaserConfig
 
 Chunk = dict[str, np.ndarray]
 _CHUNK_BYTES = 2**24
-_MASKS = 2**16
+_MASKS = 2**11
 
 
 def inclusion(weights: np.ndarray, n: int) -> np.ndarray:
@@ -59,9 +59,9 @@ class Batches:
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, self._n_steps))
 
     def masks(self, number: int) -> np.ndarray:
-        """Epoch `number`'s dropout noise. Taking a random stretch costs a step far less than drawing."""
+        """Epoch `number`'s dropout masks. Picking one at random costs a window far less than drawing one."""
         rng, drop = np.random.default_rng([self._config.seed, number, 1]), self._config.drop
-        return (rng.random(self._size * self._n_features + _MASKS) >= drop) / np.float32(1 - drop)
+        return (rng.random((_MASKS, self._n_features), np.float32) >= drop) / np.float32(1 - drop)
 
     def _shared_negatives(self, users: np.ndarray, order: np.ndarray, rng: np.random.Generator) -> Chunk:
         """One systematic sample a step: distinct items, each with its own chance of being in it."""
@@ -93,5 +93,5 @@ class Batches:
             else:
                 negatives = self._sampler.draw(users.ravel(), self._n_negatives, rng)
                 chunk["negatives"] = negatives.reshape(*shape, -1) * is_real
-            chunk["mask_start"] = rng.integers(_MASKS, size=self._chunk_steps, dtype=np.int32)
+            chunk["masks"] = rng.integers(_MASKS, size=shape, dtype=np.int32)
             yield min(self._chunk_steps, self._n_steps - step), chunk

@@ -70,10 +70,7 @@ class CaserTrainer:
         own = self._cluster.share(np.arange(size + 1))
         shapes = {"user_embeddings": [size, -1], "item_embeddings": [size, self._config.L, -1]}
         inputs = {name: tf.reshape(rows[name], shape)[own] for name, shape in shapes.items() if name in rows}
-        keep = None
-        if "mask_start" in batch and self._network.n_features:
-            keep = tf.slice(self._masks, batch["mask_start"][None], [size * self._network.n_features])
-            keep = tf.reshape(keep, [size, -1])[own]
+        keep = tf.gather(self._masks, batch["masks"][own]) if "masks" in batch else None
         query = self._network.query(inputs, keep)
 
         def scores(W2: tf.Tensor, b2: tf.Tensor) -> tf.Tensor:

@@ -13,7 +13,6 @@ class GLocalKConfig(AutoencoderConfig):
 
     name = "glocalk"
     first_stage: ClassVar = {"epoch_f": 0}
-    brief: ClassVar = {"epoch_p": 6}
 
     n_hid: int = setting(500, "Units in each hidden layer.", low=1, search=(100, 250, 500))
     n_dim: int = setting(5, "Dimensions of the local kernel's positions.", low=1)
