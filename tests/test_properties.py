@@ -80,11 +80,11 @@ def test_watching_the_test_set_changes_nothing():
     )
 
 
-@pytest.mark.parametrize("preset", tfrec.GLocalK.config_class.presets())
+@pytest.mark.parametrize("preset", ["auto", "fast", "best"])
 def test_every_preset_gives_one_model_that_saves_and_takes_new_users(preset, tmp_path):
     split = tfrec.split(tfrec.read_interactions(events()))
-    members = {"n_members": 2} if preset == "best" else {}
-    tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=12, epoch_f=1, **members).fit(split.train).save(tmp_path)
+
+    tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=12, epoch_f=1).fit(split.train).save(tmp_path)
     model = tfrec.load(tmp_path)
     assert tfrec.evaluate(model, split.test)["rmse"] < split.test.rating.std()
     assert model.recommend(history={10: 5})["known"].all()

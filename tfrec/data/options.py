@@ -9,7 +9,7 @@ DATASETS = ("demo", "ml-100k", "ml-1m", "ml-10m", "ml-20m", "ml-latest-small", "
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ReadOptions(Settings):
-    """Each is needed only where the file itself does not settle it."""
+    """How to read a file. Each is needed only where the file itself does not settle it."""
 
     user_column: str | None = setting(None, "The user column's name, or its number from 1.")
     item_column: str | None = setting(None, "The item column's name or number.")
