@@ -67,12 +67,14 @@ def test_admm_reaches_the_constrained_optimum():
     assert np.abs((X.T @ residual + 5 * model.B)[~np.eye(X.shape[1], dtype=bool)]).max() < 1e-3
 
 
-@pytest.mark.parametrize("n_users", [100, 1500])
-def test_both_sides_and_many_tiles_give_the_inverse(n_users):
-    X = sparse.random_array((n_users, 900), density=0.02, rng=0, dtype=np.float32, format="csr")
+@pytest.mark.parametrize(("n_users", "density"), [(100, 0.02), (1500, 0.02), (1500, 0.003)])
+def test_every_route_gives_the_inverse_in_float32(n_users, density):
+    X = sparse.random_array((n_users, 900), density=density, rng=0, dtype=np.float32, format="csr")
     assert inverse.by_users(*X.shape, X.nnz) == (n_users == 100)
     dense = X.toarray().astype(float)
-    assert_close(inverse.precision(X, 3.0, "lambda_b"), np.linalg.inv(dense.T @ dense + 3 * np.eye(900)))
+    P = inverse.precision(X, 3.0, "lambda_b")
+    assert P.dtype == np.float32
+    assert_close(P, np.linalg.inv(dense.T @ dense + 3 * np.eye(900)))
 
 
 def test_an_ill_conditioned_matrix_is_solved_in_float64_or_refused():

@@ -168,9 +168,10 @@ class ModelConfig(Settings):
         if preset not in cls.presets():
             raise InputError(f"--preset must be one of {', '.join(cls.presets())}, not {preset!r}")
         stem = dataset if preset == "official" else f"presets/{preset}"
-        file = FLAG_FILES / cls.name / f"{stem}.flags"
+        # A file such as ml-1m.based_on-user.flags amends the first where that flag is given.
+        stems = [stem, *(f"{stem}.{name}-{flag_text(value)}" for name, value in overrides.items())]
+        files = [FLAG_FILES / cls.name / f"{stem}.flags" for stem in stems]
         registry = flags.FlagValues()
         cls.define_flags(registry)
-        if file.exists():
-            registry(["tfrec", f"--flagfile={file}"])
+        registry(["tfrec", *(f"--flagfile={file}" for file in files if file.exists())])
         return cls.create({**cls.given(registry), **overrides, "preset": preset})

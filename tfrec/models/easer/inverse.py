@@ -1,7 +1,6 @@
 """P = (X'X + lambda I)^-1, which is nearly all of EASE's work."""
 
 import itertools
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -70,24 +69,51 @@ def invert(matrix: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def _direct(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
+def _ridged(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
     matrix = gram(X, dtype=dtype)
     matrix[np.diag_indices_from(matrix)] += ridge
-    return invert(matrix)
+    return matrix
 
 
-def _woodbury(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
-    """P = (I - X' (X X' + lambda I)^-1 X) / lambda inverts a users x users matrix in its place."""
-    by_item = X.T.tocsr().astype(dtype)
-    inner, P = _direct(by_item, ridge, dtype), aligned((X.shape[1], X.shape[1]), dtype)
+def _expanded(E: sparse.csr_array, inner: np.ndarray, scale: float, diagonal: Any) -> np.ndarray:
+    """scale E inner E' + diag(diagonal)."""
+    E, P = E.astype(inner.dtype), aligned((E.shape[0], E.shape[0]), inner.dtype)
 
     def fill(start: int) -> None:
         columns = slice(start, start + _COLUMNS_A_STEP)
-        P[:, columns] = by_item @ (by_item[columns] @ inner / -ridge).T
+        P[:, columns] = E @ (E[columns] * scale @ inner).T
 
     each(fill, range(0, len(P), _COLUMNS_A_STEP))
-    P[np.diag_indices_from(P)] += 1 / ridge
+    P[np.diag_indices_from(P)] += diagonal
     return P
+
+
+def _strangers(by_item: sparse.csr_array) -> np.ndarray:
+    """A mask of rare items of which no two share a user."""
+    taken, chosen = np.zeros(by_item.shape[1], bool), np.zeros(by_item.shape[0], bool)
+    for item in np.argsort(np.diff(by_item.indptr), kind="stable"):
+        users = by_item.indices[by_item.indptr[item] : by_item.indptr[item + 1]]
+        if not taken[users].any():
+            taken[users] = chosen[item] = True
+    return chosen
+
+
+def _solve(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
+    by_item = X.T.tocsr()
+    if by_users(X.shape[0], X.shape[1], X.nnz):
+        # Woodbury: P = (I - X' (X X' + lambda I)^-1 X) / lambda.
+        return _expanded(by_item, invert(_ridged(by_item, ridge, dtype)), -1 / ridge, 1 / ridge)
+    apart = _strangers(by_item)
+    if dtype != np.float32 or not 0.1 < apart.mean() < 1:
+        return invert(_ridged(X, ridge, dtype))
+    # The block of those items is a diagonal D, so only its Schur complement needs inverting. With G their block
+    # against the rest, that is A - G' G / D, and P = E (A - G' G / D)^-1 E' + 1 / D, where E = [I; -G / D].
+    rest, own = X[:, ~apart], sparse.diags_array(apart, dtype=dtype) @ by_item
+    reciprocal, G = apart / (own.power(2).sum(1) + ridge), own @ rest
+    schur = _ridged(rest, ridge, dtype)
+    schur -= gram((sparse.diags_array(np.sqrt(reciprocal)) @ G).sorted_indices())
+    E = sparse.eye_array(len(apart), format="csr")[:, ~apart] - sparse.diags_array(reciprocal) @ G
+    return _expanded(E, invert(schur), 1, reciprocal)
 
 
 def by_users(n_users: int, n_items: int, n_events: int) -> bool:
@@ -105,14 +131,11 @@ def error_of(P: np.ndarray, X: sparse.csr_array, ridge: float) -> float:
     return np.abs(P @ residual.astype(P.dtype)).max() / np.abs(solved).max() if unsolved < 0.1 else np.inf
 
 
-def precision(
-    X: sparse.csr_array, ridge: float, flag: str, dtypes: Any = (np.float32, np.float64)
-) -> np.ndarray:
-    """P in the first of `dtypes` that is exact enough. `flag` is the setting behind `ridge`."""
-    solve = partial(_woodbury if by_users(X.shape[0], X.shape[1], X.nnz) else _direct, X, ridge)
-    for dtype in dtypes:
+def precision(X: sparse.csr_array, ridge: float, flag: str) -> np.ndarray:
+    """P in float32 if that is exact enough, else in float64. `flag` is the setting behind `ridge`."""
+    for dtype in (np.float32, np.float64):
         with np.errstate(all="ignore"):
-            P = solve(dtype)
+            P = _solve(X, ridge, dtype)
             if error_of(P, X, ridge) < _TOLERANCE:
                 return P
         del P
