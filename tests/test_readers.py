@@ -38,6 +38,7 @@ FORMS = {
     ).encode(),
     "day_first.csv": CLEAN.to_csv(index=False, date_format="%d/%m/%Y").encode(),
     "words.csv": CLEAN.to_csv(index=False, date_format="%B %d, %Y").encode(),
+    "float_ids.csv": CLEAN.astype({"item": float}).to_csv(index=False).encode(),
     "with_index.csv": CLEAN.to_csv().encode(),
     "packed.csv.gz": gzip.compress(TEXT.encode()),
     "packed.csv.bz2": bz2.compress(TEXT.encode()),
@@ -109,7 +110,7 @@ def test_feedback(name, values, feedback):
 
 
 IDS = st.one_of(
-    st.from_regex(r"[0-9]{1,22}", fullmatch=True), st.sampled_from(["NA", "null", "a,b", 'q"', "é", "1.0"])
+    st.from_regex(r"[0-9]{1,22}", fullmatch=True), st.sampled_from(["NA", "null", "a,b", 'q"', "é", "1.50"])
 )
 
 

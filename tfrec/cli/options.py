@@ -104,6 +104,7 @@ class RecommendOptions(_TableOptions):
     exclude: tuple[str, ...] | None = setting(None, "Never recommend these item ids.")
     include_seen: bool = setting(False, "Also recommend items that the user has met.")
     explain: bool = setting(False, "EASER only: add the history items that count most for each row.")
+    encoding: str | None = setting(None, "The text encoding of --items, where it is not UTF-8 or UTF-16.")
     items: str | None = setting(None, "A table of item ids and titles.")
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ def recommend(call: Call) -> None:
     options = call[RecommendOptions]
     model = load(options.model_dir or "")
     if options.items:
-        model.with_titles(options.items)
+        model.with_titles(options.items, options.encoding)
     if options.explain and not hasattr(model, "explain"):
         raise InputError(f"--explain needs an EASER model, and this is {type(model).__name__}")
     history: Any = options.history

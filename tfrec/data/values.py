@@ -37,6 +37,8 @@ def ids(table: Table, name: str) -> pd.Series:
     ):
         if (bad := np.asarray(distinct.str.fullmatch(pattern), bool)).any():
             _reject(table, column, bad[codes], problem)
+    if distinct.str.fullmatch(r"(0|[1-9]\d{0,14})\.0").all():  # whole numbers that passed through floats
+        distinct = distinct.str.removesuffix(".0")
     if distinct.str.fullmatch(_INTEGER).all():
         distinct = distinct.astype("int64")
     return pd.Series(pd.Categorical.from_codes(codes, distinct, validate=False))

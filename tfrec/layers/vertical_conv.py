@@ -27,13 +27,11 @@ class VerticalConv(keras.Layer):
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
         _, L, d = inputs.shape
-        # A matrix product this narrow is several times slower than the sum written out.
-        rows = tf.unstack(tf.reshape(tf.transpose(inputs, [1, 0, 2]), [L, -1]))
-        sums = (
-            tf.add_n([self.kernel[:, place, None] * row for place, row in enumerate(rows)])
-            + self.bias[:, None]
-        )
-        return tf.reshape(tf.transpose(tf.reshape(sums, [self.nv, -1, d]), [1, 0, 2]), [-1, self.nv * d])
+        # A matrix product this narrow is several times slower than the sums written out.
+        rows, sums = tf.split(tf.reshape(inputs, [-1, L * d]), L, axis=1), []
+        for weights, bias in zip(tf.unstack(self.kernel), tf.unstack(self.bias), strict=True):
+            sums.append(tf.add_n([w * row for w, row in zip(tf.unstack(weights), rows, strict=True)]) + bias)
+        return tf.concat(sums, axis=1)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"nv": self.nv, "seed": self.seed}

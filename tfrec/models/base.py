@@ -153,9 +153,9 @@ class Model(abc.ABC):
         seen = self.seen.matrix()
         return Recommender(self._scorer(), seen, self.popularity(), self.candidates(), self.predicts_ratings)
 
-    def with_titles(self, items: pd.DataFrame | str | os.PathLike) -> Self:
+    def with_titles(self, items: pd.DataFrame | str | os.PathLike, encoding: str | None = None) -> Self:
         """Show titles from this table of item ids and titles in results, and save them with the model."""
-        self.titles = read_titles(items)
+        self.titles = read_titles(items, encoding)
         return self
 
     def predict(self, pairs: Data) -> np.ndarray:
