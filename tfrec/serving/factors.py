@@ -11,8 +11,8 @@ from scipy import linalg, sparse
 
 from tfrec.data.interactions import Scale
 from tfrec.serving.scorer import History, Scorer, take
+from tfrec.sparse import kernels
 
-_PAIRS_A_STEP = 2**11
 _TASTES = 64  # the directions in which a new user is placed
 _NOISE = 0.7  # the variance of a rating about its prediction, in stars squared
 
@@ -33,9 +33,10 @@ class Factors:
     def at(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """The scores of these pairs."""
         scores = self.user_bias[users] + self.item_bias[items]
-        for start in range(0, len(users), _PAIRS_A_STEP):
-            part = slice(start, start + _PAIRS_A_STEP)
-            scores[part] += np.einsum("ij,ij->i", self.user[users[part]], self.item[items[part]])
+        if self.user.shape[1]:
+            order = np.argsort(users.astype(np.int64) * len(self.item) + items, kind="stable")
+            indptr = np.searchsorted(users[order], np.arange(len(self.user) + 1))
+            scores[order] += kernels.sample(indptr, items[order].astype(np.int32), self.user, self.item)
         return scores
 
     @classmethod

@@ -82,7 +82,7 @@ def _sample(
 ) -> None:
     stride = -(-right.shape[1] // LANES) * LANES
     packed, own = _buffer(block * stride), _buffer(stride)
-    entries = np.empty(block + 1, np.intp)
+    entries = np.empty(np.diff(indptr).max() + 1 if len(indptr) > 1 else 1, np.intp)  # a column may repeat
     cursor = indptr[first:last].copy()
     for start in range(0, len(right), block):
         _pack(right, start, start + block, packed, stride)
