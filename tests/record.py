@@ -14,8 +14,8 @@ from tfrec.models.saving import FORMAT
 def flag_reference():
     lines = [
         "# Flags\n",
-        "A flag on the command line wins over the data set's or the preset's file in [flags/](../flags), which wins",
-        "over the default shown here. `--flagfile=FILE` reads flags from a file.",
+        "A flag on the command line beats the data set's or preset's file in [flags/](../flags),",
+        "which beats the default shown here. `--flagfile=FILE` reads flags from a file.",
     ]
     for group in dict.fromkeys(group for command in COMMANDS.values() for group in command.groups):
         names = [name for name, command in COMMANDS.items() if group in command.groups]

@@ -55,13 +55,12 @@ def by_activity(tables: Mapping[str, pd.DataFrame], label: str) -> Figure:
 
 
 def heat_maps(matrices: Mapping[str, np.ndarray]) -> Figure:
-    """Red is positive, blue negative and white zero."""
+    """Where a matrix has both signs, red is positive, blue negative and white zero."""
     figure, axes = _panels(len(matrices))
     for panel, (title, matrix) in zip(axes, matrices.items(), strict=True):
         limit = np.abs(matrix).max() or 1
-        image = panel.imshow(
-            matrix, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
-        )
+        colours = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit} if matrix.min() < 0 else {"cmap": "Reds"}
+        image = panel.imshow(matrix, **colours, aspect="auto", interpolation="nearest")
         figure.colorbar(image)
         panel.set(xticks=[], yticks=[])
         panel.set_title(title, fontsize="small")

@@ -116,11 +116,14 @@ class FactorScorer(Scorer):
         # The biases ride along as two more factors.
         user = np.column_stack([factors.user, factors.user_bias, np.ones(len(factors.user), np.float32)])
         item = np.column_stack([factors.item, np.ones(len(factors.item), np.float32), factors.item_bias])
-        self._user, self._item, self._basis = self.keep(user), self.keep(item), self.keep(basis)
+        # The unknown item is kept apart, because slicing it off would copy the matrix in every request.
+        self._user, self._item, self._stranger, self._basis = map(
+            self.keep, (user, item[:-1], item[-1], basis)
+        )
         self._scale, self._squash = scale, squash
 
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(take(self._user, users), self._item.read_value()[:-1], transpose_b=True)
+        return tf.matmul(take(self._user, users), self._item, transpose_b=True)
 
     def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
         target = history.stars
@@ -135,7 +138,9 @@ class FactorScorer(Scorer):
         return tf.matmul(tf.pad(tastes, [[0, 0], [0, 1]], constant_values=1), self._basis, transpose_b=True)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_sum(take(self._user, users) * take(self._item, items), axis=1)
+        last = self._item.shape[0] - 1
+        rows = tf.where(items[:, None] > last, self._stranger, take(self._item, tf.minimum(items, last)))
+        return tf.reduce_sum(take(self._user, users) * rows, axis=1)
 
     def finish(self, scores: tf.Tensor) -> tf.Tensor:
         stars = squashed(scores) if self._squash else scores

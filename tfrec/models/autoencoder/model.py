@@ -188,5 +188,5 @@ class AutoencoderModel(RatingModel):
             "lbfgs": 2 * pairs + 8,
             "scipy": 4 * self.config.corrections + 26,
             "tfp": 6 * pairs + 20,
-            "rprop": 9,
+            "rprop": 13,
         }[self.config.optimizer]

@@ -1,7 +1,6 @@
 """AutoRec's settings."""
 
 import dataclasses
-from typing import ClassVar
 
 from tfrec.config import setting
 from tfrec.errors import InputError

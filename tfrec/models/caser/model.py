@@ -44,7 +44,7 @@ class Caser(Model):
         if data.time is None:
             if _is_sorted_by_item(data):
                 raise UnsuitableError(
-                    "Caser learns from the order of events, and this data has no times and is sorted by item, "
+                    "Caser learns from the order of events. This data has no times and is sorted by item, "
                     "so it would learn the sort. Use easer, or give a --time_column."
                 )
             data = data.in_row_order().replace(notes=(*data.notes, "row order taken as time order"))

@@ -106,7 +106,7 @@ def _solve(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
     apart = _strangers(by_item)
     if dtype != np.float32 or not 0.1 < apart.mean() < 1:
         return invert(_ridged(X, ridge, dtype))
-    # The block of those items is a diagonal D, so only its Schur complement needs inverting. With G their block
+    # The block of those items is a diagonal D, so only its Schur complement is inverted. With G their block
     # against the rest, that is A - G' G / D, and P = E (A - G' G / D)^-1 E' + 1 / D, where E = [I; -G / D].
     rest, own = X[:, ~apart], sparse.diags_array(apart, dtype=dtype) @ by_item
     reciprocal, G = apart / (own.power(2).sum(1) + ridge), own @ rest
