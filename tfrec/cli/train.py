@@ -21,16 +21,16 @@ from tfrec.training.monitor import Monitor
 def _folder(call: Call, model: Model, task: Task, cluster: Cluster) -> ResumableFolder | None:
     options = call[RunOptions]
     config = model.planned(task.everything or task.split.train).config
-    flags = data_flags(call) | dataclasses.asdict(config)
-    cluster.require_same(int(task.fingerprint()[0][:12], 16), "the workers do not have the same data")
+    flags, fingerprint = data_flags(call) | dataclasses.asdict(config), task.fingerprint()
+    cluster.require_same(int(fingerprint[0][:12], 16), "the workers do not have the same data")
     if options.resume:
         if options.output_dir not in (None, options.resume):
             raise InputError("--resume writes to the run's own folder; leave out --output_dir")
-        return ResumableFolder.resume(options.resume, flags, task.fingerprint())
+        return ResumableFolder.resume(options.resume, flags, fingerprint)
     if not cluster.is_chief:
         return None
     writes = ("metrics.json", "model", "report.html")
-    return ResumableFolder.start(options.output_dir, call.name, writes, flags, task.fingerprint())
+    return ResumableFolder.start(options.output_dir, call.name, writes, flags, fingerprint)
 
 
 def run(call: Call) -> None:
