@@ -1,5 +1,7 @@
 """The CPU kernels and the TensorFlow forms that a GPU takes, against dense NumPy."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -25,16 +27,20 @@ def random(seed, *shape):
     return sparse.random_array(shape, density=0.2, rng=seed, dtype=np.float32, format="csr").sorted_indices()
 
 
+@pytest.mark.parametrize("tile_rows", [3, kernels._TILE_ROWS])
 @cases
-def test_kernels(seed, rows, columns, width):
+def test_kernels(tile_rows, seed, rows, columns, width):
     X, rng = random(seed, rows, columns), np.random.default_rng(seed)
+    X.data *= rng.random(X.nnz) < 0.8
     left, right = rng.random((rows, width), np.float32), rng.random((columns, width), np.float32)
     pattern = matrix.Pattern(X)
-    np.testing.assert_allclose(
-        kernels.multiply(pattern.indptr, pattern.indices, X.data, right), X @ right, 1e-5
-    )
-    found = kernels.sample(pattern.indptr, pattern.indices, left, right)
-    np.testing.assert_allclose(found, (left @ right.T)[pattern.rows(), pattern.indices], 1e-5)
+    with mock.patch.object(kernels, "_TILE_ROWS", tile_rows):
+        product = kernels.multiply(pattern.indptr, pattern.indices, X.data, right)
+        everywhere = kernels.sample(pattern.indptr, pattern.indices, left, right)
+        wanted = kernels.sample(pattern.indptr, pattern.indices, left, right, X.data)
+    np.testing.assert_allclose(product, X @ right, 1e-5)
+    np.testing.assert_allclose(everywhere, (left @ right.T)[pattern.rows(), pattern.indices], 1e-5)
+    np.testing.assert_array_equal(wanted, everywhere * (X.data != 0))
 
 
 @cases
