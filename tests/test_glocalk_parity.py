@@ -109,18 +109,19 @@ def test_real_data(real_data, name):
     for stage, key in enumerate(("epochs_p", "epochs_f")):
         trainer = rig.trainer(stage, x)
         for epoch, wanted in enumerate(recorded[key]):
-            # Fine-tuning amplifies rounding, which shows after about seven iterations.
+            # Fine-tuning amplifies rounding, which shows after about seven iterations. On ML-1M, the order
+            # of a sum alone moves the ninth loss by 1e-3.
             late = stage == 1 and (epoch + 1) * recorded["iter_f"] > 5
+            tolerance = (3e-3 if name == "ml-1m" else 1e-3) if late else 1e-4
             before = len(rig.objectives[stage].losses)
             loss = trainer.epoch(epoch)["loss"]
-            assert_close(
-                rig.objectives[stage].losses[before - (epoch > 0) :],
-                wanted["evaluations"],
-                1e-3 if late else 1e-4,
-            )
-            assert_close(loss, wanted["loss"], 1e-3 if late else 1e-4)
+            losses = rig.objectives[stage].losses[before - (epoch > 0) :]
+            assert_close(losses, wanted["evaluations"], tolerance)
+            assert_close(loss, wanted["loss"], tolerance)
+            if epoch == 0:
+                assert_close(losses[:6], wanted["evaluations"][:6], 1e-4)
             found = errors(rig.predictions(trainer.best()), test)
-            assert_close(found[:2], wanted["rmse_mae_ndcg"][:2], 1e-3 if late else 1e-4)
+            assert_close(found[:2], wanted["rmse_mae_ndcg"][:2], tolerance)
             assert_close(found[2], wanted["rmse_mae_ndcg"][2], 3e-3 if late else 1e-4)
         x = trainer.best_x
 

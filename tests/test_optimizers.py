@@ -18,7 +18,10 @@ def bowl(x):
 
 def minimize(name, function, iterations):
     objective = Objective(tf.function(function))
-    return pkgutil.resolve_name(MINIMIZERS[name])(objective).minimize(objective(tf.zeros(12)), iterations)
+    minimizer = pkgutil.resolve_name(MINIMIZERS[name])(objective)
+    minimizer.point = objective(tf.zeros(12))
+    minimizer.minimize(iterations)
+    return minimizer.point
 
 
 @pytest.mark.parametrize("name", MINIMIZERS)

@@ -1,10 +1,12 @@
 """What a minimiser is given, and what it promises."""
 
 import abc
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from tfrec.errors import TrainingError
@@ -46,19 +48,35 @@ def dot(a: tf.Tensor, b: tf.Tensor) -> float:
     return float(_dot(a, b))
 
 
+@functools.cache
+def _dots_graph(count: int) -> Callable[..., tf.Tensor]:
+    graph = tf.function(lambda a, *others: tf.stack([_dot(a, b) for b in others]), autograph=False)
+    return graph.get_concrete_function(*[tf.TensorSpec([None])] * (count + 1))
+
+
+def dots(a: tf.Tensor, others: Sequence[tf.Tensor]) -> np.ndarray:
+    """The inner products in one call, since for short vectors, a call costs more than its work."""
+    return np.asarray(_dots_graph(len(others))(a, *others), np.float64)
+
+
 class Minimizer(abc.ABC):
-    """Minimises one objective, some iterations at a time. `corrections` is L-BFGS's memory."""
+    """Moves its `point` downhill, some iterations at a time. `corrections` is L-BFGS's memory.
+
+    It holds the point itself, so that no caller keeps the vectors of an earlier one in memory.
+    """
+
+    point: Point
 
     def __init__(self, objective: Objective, corrections: int = 10) -> None:
         self.objective, self.corrections = objective, corrections
 
-    def minimize(self, start: Point, iterations: int) -> Point:
-        """The point after `iterations`, or sooner at a minimum. Raises `TrainingError` on a failure."""
-        point = self._finite(start)
-        return self._finite(self._run(point, iterations))
+    def minimize(self, iterations: int) -> None:
+        """Take `iterations` steps, or fewer to a minimum. Raises `TrainingError` on a failure."""
+        self._finite(self.point)
+        self.point = self._finite(self._run(iterations))
 
     @abc.abstractmethod
-    def _run(self, start: Point, iterations: int) -> Point: ...
+    def _run(self, iterations: int) -> Point: ...
 
     def state(self) -> dict[str, Any]:
         """What carries over from one call of `minimize` to the next."""

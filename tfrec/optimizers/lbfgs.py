@@ -1,14 +1,14 @@
 """L-BFGS in float32 on TensorFlow ops, taking the steps that SciPy's L-BFGS-B takes without bounds."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 from scipy.linalg import solve_triangular
 from scipy.optimize._dcsrch import DCSRCH
 
-from tfrec.optimizers.base import Minimizer, Objective, Point, dot
+from tfrec.optimizers.base import Minimizer, Objective, Point, dot, dots
 
 # L-BFGS-B's constants.
 _LINE_SEARCH = {"ftol": 1e-3, "gtol": 0.9, "xtol": 0.1, "stpmin": 0.0, "stpmax": 1e10}
@@ -26,6 +26,13 @@ def _combination(weights: Any, vectors: list[tf.Tensor]) -> tf.Tensor:
     return _combine(tf.constant(weights, tf.float32), vectors)
 
 
+class _Step(NamedTuple):
+    s: tf.Tensor
+    sy: float
+    gradient_before: tf.Tensor
+    gradient: tf.Tensor
+
+
 class LBFGS(Minimizer):
     """Uses the compact form of Byrd, Nocedal and Schnabel (1994).
 
@@ -38,17 +45,17 @@ class LBFGS(Minimizer):
         self.restore({})
 
     def state(self) -> dict[str, Any]:
+        self._remember()
         vectors = {f"vector{place}": vector.numpy() for place, vector in enumerate(self._pairs)}
         return vectors | {"sy": self._sy, "yy": self._yy, "along": self._along}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._sy, self._yy = (
-            state.get(name, np.empty((0, 0))) for name in ("sy", "yy")
-        )  # upper S'Y, and Y'Y
+        self._step: _Step | None = None  # not worked in yet, since a restart would waste that
+        # The upper triangle of S'Y, and Y'Y.
+        self._sy, self._yy = (state.get(name, np.empty((0, 0))) for name in ("sy", "yy"))
         self._along = state.get("along", np.empty((0, 2)))  # each pair's s and y, times the gradient
-        self._pairs = [
-            tf.constant(state[f"vector{place}"]) for place in range(self._along.size)
-        ]  # s, y, s, ...
+        # s, y, s, y, ...
+        self._pairs = [tf.constant(state[f"vector{place}"]) for place in range(self._along.size)]
 
     def _direction(self, gradient: tf.Tensor) -> tf.Tensor:
         if not self._pairs:
@@ -62,11 +69,11 @@ class LBFGS(Minimizer):
         spare = -len(weights) % _TERMS
         return _combination(np.pad(weights, (0, spare)), [*self._pairs, *[gradient] * (1 + spare)])
 
-    def _search(self, start: Point, direction: tf.Tensor) -> tuple[Point, float, float] | None:
-        """The More-Thuente line search: the new point, the step, and how much the slope rose."""
+    def _search(self, start: Point, direction: tf.Tensor) -> bool:
+        """The More-Thuente line search. Says whether it has moved to a lower point."""
         slope = dot(start.gradient, direction)
         if not slope < 0:
-            return None
+            return False
         trial, trial_step, trial_slope = start, 0.0, slope
 
         def loss(step: float) -> float:
@@ -79,12 +86,24 @@ class LBFGS(Minimizer):
         search = DCSRCH(loss, lambda _: trial_slope, **_LINE_SEARCH)
         with np.errstate(all="ignore"):
             search(1.0 if self._pairs else 1 / math.sqrt(-slope), start.loss, slope, _MAX_TRIALS + 1)
-        return (trial, trial_step, trial_slope - slope) if trial.loss < start.loss else None
+        if not trial.loss < start.loss:
+            return False
+        self.point, rise = trial, trial_slope - slope
+        if rise > _EPSILON:
+            s = direction if trial_step == 1 else trial_step * direction
+            self._step = _Step(s, trial_step * rise, start.gradient, trial.gradient)
+        else:
+            self.restore({})
+        return True
 
-    def _remember(self, s: tf.Tensor, y: tf.Tensor, sy: float, gradient: tf.Tensor) -> None:
+    def _remember(self) -> None:
+        if self._step is None:
+            return
+        (s, sy, before, gradient), self._step = self._step, None
+        y = gradient - before
         kept = slice(int(len(self._sy) >= self.corrections), None)
         self._pairs = [*self._pairs[2 * kept.start :], s, y]
-        along = np.reshape([dot(vector, gradient) for vector in self._pairs], (-1, 2))
+        along = dots(gradient, self._pairs).reshape(-1, 2)
         # y is the change of the gradient, so the older vectors' products with it come free.
         with_y = along[:-1] - self._along[kept]
         self._sy, self._yy = (np.pad(matrix[kept, kept], (0, 1)) for matrix in (self._sy, self._yy))
@@ -92,21 +111,14 @@ class LBFGS(Minimizer):
         self._yy[:, -1] = self._yy[-1] = [*with_y[:, 1], dot(y, y)]
         self._along = along
 
-    def _run(self, start: Point, iterations: int) -> Point:
-        point = start
+    def _run(self, iterations: int) -> Point:
         while iterations:
-            direction = self._direction(point.gradient)
-            found = self._search(point, direction)
-            if found is None:
-                if not self._pairs:
-                    return self._stalled(point)
+            self._remember()
+            self.point = self.point._replace(extra=None)  # it may be as large as the vectors
+            if self._search(self.point, self._direction(self.point.gradient)):
+                iterations -= 1
+            elif self._pairs:
                 self.restore({})
-                continue
-            following, step, rise = found
-            if rise > _EPSILON:
-                s = direction if step == 1 else step * direction
-                self._remember(s, following.gradient - point.gradient, step * rise, following.gradient)
             else:
-                self.restore({})
-            point, iterations = following, iterations - 1
-        return point
+                return self.objective(self._stalled(self.point).x)
+        return self.point

@@ -35,15 +35,14 @@ class RProp(Minimizer):
         self._last = tf.constant(state["last"]) if state else None
         self._first_loss = state.get("first_loss", 0.0)
 
-    def _run(self, start: Point, iterations: int) -> Point:
+    def _run(self, iterations: int) -> Point:
         if self._last is None:
-            self._last, self._first_loss = tf.zeros_like(start.x), start.loss
-        point = start
+            self._last, self._first_loss = tf.zeros_like(self.point.x), self.point.loss
         for _ in range(iterations):
-            x, self._last = _step(point.x, point.gradient, self._last)
-            point = self.objective(x)
-        if point.loss > 100 * abs(self._first_loss):
+            x, self._last = _step(self.point.x, self.point.gradient, self._last)
+            self.point = self.objective(x)
+        if self.point.loss > 100 * abs(self._first_loss):
             raise TrainingError(
-                f"training diverged: the loss rose to {point.loss:.3g}; try --optimizer=lbfgs"
+                f"training diverged: the loss rose to {self.point.loss:.3g}; try --optimizer=lbfgs"
             )
-        return point
+        return self.point

@@ -12,8 +12,8 @@ _ABNORMAL = 2
 class ScipyLBFGS(Minimizer):
     """SciPy holds a float64 vector, cast to float32 for each evaluation. Every call starts afresh."""
 
-    def _run(self, start: Point, iterations: int) -> Point:
-        latest = start
+    def _run(self, iterations: int) -> Point:
+        latest = start = self.point
 
         def point_at(vector: np.ndarray) -> Point:
             nonlocal latest

@@ -29,8 +29,8 @@ class TfpLBFGS(Minimizer):
 
         return run
 
-    def _run(self, start: Point, iterations: int) -> Point:
-        x, stopped_early = self._graph(start.x, tf.constant(iterations))
+    def _run(self, iterations: int) -> Point:
+        x, stopped_early = self._graph(self.point.x, tf.constant(iterations))
         point = self.objective(x)
         # It raises nothing when its line search fails, and calls any step too small for float32 convergence.
         return self._stalled(point) if stopped_early else point

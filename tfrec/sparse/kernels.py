@@ -124,7 +124,13 @@ def _frozen(array: np.ndarray) -> np.ndarray:
 
 
 def _entries(
-    indptr: np.ndarray, indices: np.ndarray, n_columns: int, values: np.ndarray, order: np.ndarray, *, placed: bool
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    n_columns: int,
+    values: np.ndarray,
+    order: np.ndarray,
+    *,
+    placed: bool,
 ) -> _Entries:
     n_rows, size = len(indptr) - 1, len(indices)
     blocks = max(1, min(-(-n_columns // _TILE_ROWS), size // max(_ENTRIES_A_VISIT * n_rows, 1)))
@@ -140,7 +146,11 @@ def _entries(
 
 
 def multiply(
-    indptr: np.ndarray, indices: np.ndarray, values: np.ndarray, dense: np.ndarray, order: np.ndarray | None = None
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    dense: np.ndarray,
+    order: np.ndarray | None = None,
 ) -> np.ndarray:
     """The sparse matrix times `dense`. With an `order`, entry e holds `values[order[e]]`."""
     out, order = aligned((len(indptr) - 1, dense.shape[1])), _NONE if order is None else order

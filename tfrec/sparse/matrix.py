@@ -49,11 +49,6 @@ class Pattern:
         return sparse.csr_array((values, self.indices, self.indptr.astype(np.int32)), self.shape)
 
     @cached_property
-    def columns(self) -> tf.Tensor:
-        """The column of each entry."""
-        return captured(self.indices)
-
-    @cached_property
     def _transposed(self) -> tuple["Pattern", np.ndarray]:
         places = self.holding(np.arange(len(self), dtype=np.int32)).T.tocsr()
         return Pattern(places), places.data

@@ -63,9 +63,11 @@ def train_member(
                 observe if observed else None,
                 error,
             )
+            del x  # after an epoch, it is one more copy of the weights
             monitor.train(stage.name, trainer, math.ceil(stage.iterations / stage.per_epoch))
+            x = trainer.best_x
             if trainer.best_epochs or not number:
-                x, error, factors = trainer.best_x, trainer.best_error, problem.factors(trainer.best().extra)
+                error, factors = trainer.best_error, problem.factors(trainer.best().extra)
                 iterations[-1] = min(trainer.best_epochs * stage.per_epoch, stage.iterations)
             del trainer
     assign(network, x)

@@ -19,11 +19,10 @@ class Affine(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """The output before its activation is codes [rows, h] . decoder [columns, h] + bias [columns]."""
+    """The output before its activation is [codes, 1] [rows, h + 1] . decoder [columns, h + 1]."""
 
     codes: tf.Tensor
     decoder: tf.Tensor
-    bias: tf.Tensor
 
 
 @keras.saving.register_keras_serializable("tfrec")
@@ -41,10 +40,9 @@ def encode(inputs: tf.Tensor | SparseMatrix, affines: Sequence[Affine]) -> tf.Te
 
 def masked_loss(codes: tf.Tensor, output: Affine, targets: SparseMatrix) -> tuple[tf.Tensor, Decoded]:
     """1/2 |M * (R - prediction)|^2, predicting at the observed entries only."""
-    decoded = Decoded(codes, tf.transpose(output.kernel), output.bias)
-    predicted = sampled(targets.pattern, codes, decoded.decoder) + tf.gather(
-        output.bias, targets.pattern.columns
-    )
+    # As the weight of a constant code, the bias needs no pass of its own over the entries.
+    decoded = Decoded(codes, tf.transpose(tf.concat([output.kernel, output.bias[None]], 0)))
+    predicted = sampled(targets.pattern, tf.pad(codes, [[0, 0], [0, 1]], constant_values=1), decoded.decoder)
     return tf.nn.l2_loss(output.activation(predicted) - targets.values), decoded
 
 

@@ -15,6 +15,7 @@ from tfrec.sparse.matrix import SparseMatrix
 from tfrec.training.cluster import Cluster
 
 Encoder = Callable[[Sequence[Affine]], tf.Tensor]
+_RATINGS_A_ROW = 50  # what a row costs beside its ratings
 _BIAS_PENALTY = 10.0  # on the output biases, where the targets have had biases taken out
 
 
@@ -32,9 +33,7 @@ class Problem:
         self.all_inputs, self.cluster, self._user_based, self._biases = inputs, cluster, user_based, biases
         self.bias_penalty = 0.0 if biases is None else _BIAS_PENALTY
         self.shape = targets.shape
-        self.rows = cluster.share(
-            targets.indptr + 50 * np.arange(len(targets.indptr))
-        )  # a row costs 50 ratings
+        self.rows = cluster.share(targets.indptr + _RATINGS_A_ROW * np.arange(len(targets.indptr)))
         self.targets = SparseMatrix.of(targets[self.rows])
         self.inputs = self.targets if inputs is targets else SparseMatrix.of(inputs[self.rows])
 
@@ -56,7 +55,7 @@ class Problem:
                 tape.watch(values)
                 affines, penalty = network.affines()
                 error, decoded = masked_loss(encoder(affines), affines[-1], self.targets)
-                loss = error + (penalty + self.bias_penalty * tf.nn.l2_loss(decoded.bias)) / cluster.size
+                loss = error + (penalty + self.bias_penalty * tf.nn.l2_loss(affines[-1].bias)) / cluster.size
             gradients = tape.gradient(loss, values, unconnected_gradients="zero")
             loss, gradient = cluster.sum([loss, flatten(gradients)])
             return loss, gradient, decoded
@@ -67,10 +66,8 @@ class Problem:
         """The predicted ratings."""
         codes = np.zeros((self.shape[0], decoded.codes.shape[1]), np.float32)
         codes[self.rows] = decoded.codes
-        no_bias = np.zeros(len(codes), np.float32)
-        own = Factors(
-            np.asarray(decoded.decoder), self.cluster.total(codes), np.asarray(decoded.bias), no_bias
-        )
+        decoder, bias = np.asarray(decoded.decoder[:, :-1]), np.asarray(decoded.decoder[:, -1])
+        own = Factors(decoder, self.cluster.total(codes), bias, np.zeros(len(codes), np.float32))
         own = own.transposed() if self._user_based else own
         return own if self._biases is None else Factors.blend([own, self._biases], [1, 1])
 

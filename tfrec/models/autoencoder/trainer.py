@@ -46,18 +46,20 @@ class StageTrainer:
             objective, config.corrections
         )
         self._x = self._average = x
-        self._point: Point | None = None
+        self._has_started = False
         self.best_x, self.best_error, self.best_epochs = x, error_to_beat, 0
 
     def _at(self, x: tf.Tensor) -> Point:
-        return self._point if self._point and self._point.x is x else self._objective(x)
+        is_known = self._has_started and self._minimizer.point.x is x
+        return self._minimizer.point if is_known else self._objective(x)
 
     def epoch(self, number: int) -> dict[str, float]:
         if self._stage.restart:
             self._minimizer.restore({})
         iterations = min(self._stage.per_epoch, self._stage.iterations - number * self._stage.per_epoch)
-        self._point = self._minimizer.minimize(self._at(self._x), iterations)
-        self._x = self._point.x
+        self._minimizer.point, self._has_started = self._at(self._x), True
+        self._minimizer.minimize(iterations)
+        self._x = self._minimizer.point.x
         # Polynomial-decay averaging (Shamir and Zhang, 2013) leans on about the last third of the epochs.
         share = 3 / (number + 3)
         self._average = self._average + share * (self._x - self._average) if self._config.average else self._x
@@ -65,7 +67,7 @@ class StageTrainer:
         error = figures.get("validation_rmse")
         if error is None or not self._config.patience or error < self.best_error - _LEAST_GAIN:
             self.best_x, self.best_error, self.best_epochs = self._average, error or np.inf, number + 1
-        return {"loss": self._point.loss, **figures}
+        return {"loss": self._minimizer.point.loss, **figures}
 
     def best(self) -> Point:
         """The point to go on from."""
