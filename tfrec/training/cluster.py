@@ -24,6 +24,8 @@ class Cluster:
         self._strategy = strategy
         self.size = strategy.num_replicas_in_sync if strategy else 1
         self.rank = 0
+        # Outside a graph, a sum that fails leaves a thread pool behind, which prints a traceback at exit.
+        self._total = self.compile(lambda tensor: self.run(lambda: self.sum(tf.identity(tensor))))
         if strategy:
             rank = strategy.run(lambda: tf.distribute.get_replica_context().replica_id_in_sync_group)
             self.rank = int(strategy.experimental_local_results(rank)[0])
@@ -56,7 +58,7 @@ class Cluster:
 
     def total(self, array: np.ndarray) -> np.ndarray:
         """Outside a graph: the sum over workers."""
-        return self.run(self.sum, tf.constant(array)).numpy() if self._strategy else array
+        return self._total(tf.constant(array)).numpy() if self._strategy else array
 
     def require_same(self, number: int, problem: str) -> None:
         """Refuse to go on unless all workers hold the same `number`."""
