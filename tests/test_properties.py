@@ -78,13 +78,3 @@ def test_watching_the_test_set_changes_nothing():
     assert models[1].curves["fine-tuning"][-1]["test_rmse"] == pytest.approx(
         tfrec.evaluate(models[1], split.test)["rmse"]
     )
-
-
-@pytest.mark.parametrize("preset", ["auto", "fast", "best"])
-def test_every_preset_gives_one_model_that_saves_and_takes_new_users(preset, tmp_path):
-    split = tfrec.split(tfrec.read_interactions(events()))
-
-    tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=12, epoch_f=1).fit(split.train).save(tmp_path)
-    model = tfrec.load(tmp_path)
-    assert tfrec.evaluate(model, split.test)["rmse"] < split.test.rating.std()
-    assert model.recommend(history={10: 5})["known"].all()

@@ -3,13 +3,10 @@
 import dataclasses
 from pathlib import Path
 
-from tfrec.cli.experiments import EXPERIMENTS
 from tfrec.config import Settings, setting
-from tfrec.data.options import DATASETS, ReadOptions
+from tfrec.data.options import DATASETS
 from tfrec.errors import InputError
 from tfrec.models import MODELS
-
-__all__ = ["EXPERIMENTS", "ReadOptions"]
 
 FILES = ("data", "test_data", "train_root", "test_root", "items")
 _DATA_DIR = "Where named data sets are kept. Unset: $TFREC_DATA, else your cache folder."

@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from tfrec.cli.options import FILES, DataOptions, ReadOptions
+from tfrec.cli.options import FILES, DataOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.terminal import say
 from tfrec.data.datasets import load_dataset, load_titles
 from tfrec.data.interactions import Interactions
+from tfrec.data.options import ReadOptions
 from tfrec.data.readers import read_interactions, read_titles
 from tfrec.data.splits import Split, split
 from tfrec.errors import InputError

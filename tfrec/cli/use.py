@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from tfrec.cli.options import ExportOptions, PredictOptions, ReadOptions, RecommendOptions
+from tfrec.cli.options import ExportOptions, PredictOptions, RecommendOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.terminal import say, write_rows
+from tfrec.data.options import ReadOptions
 from tfrec.data.readers import read_pairs
 from tfrec.errors import InputError
 from tfrec.models.base import Model, load

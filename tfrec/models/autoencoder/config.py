@@ -19,6 +19,7 @@ class AutoencoderConfig(ModelConfig):
 
     # The settings of a network's first stage alone, with no later one.
     first_stage: ClassVar[dict[str, Any]] = {}
+    width: ClassVar[str]  # the setting that gives the hidden layers' size
 
     based_on: str = setting("item", "Whose ratings are reconstructed.", choices=("item", "user"))
     optimizer: str = setting("lbfgs", OPTIMIZER_HELP, choices=OPTIMIZERS)
@@ -32,6 +33,11 @@ class AutoencoderConfig(ModelConfig):
     two_channels: bool = setting(
         False, "Feed each rating as two inputs: its distances from 1 and from 5 stars."
     )
+    mask_only: bool = setting(False, "Feed only who rated what. The ratings are still the targets.")
+    row_scaling: float = setting(
+        0.0, "Divide each row's inputs by its number of ratings to this power.", low=0, high=1
+    )
+    lambda_hidden: float = setting(1.0, "Multiplies the weight penalty of the hidden layers alone.", low=0)
     lambda_scale: float = setting(
         1.0, "Multiplies the weight penalty.", above=0, search=(0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 5.0, 8.0)
     )
@@ -45,6 +51,9 @@ class AutoencoderConfig(ModelConfig):
         4, "A trial run stops after this many epochs without a gain. 0 keeps every epoch.", low=0
     )
     choose_lambda: bool = setting(False, "Let the trial runs move lambda_scale up or down while that gains.")
+    choose_inputs: bool = setting(
+        False, "Let a trial run switch to mask_only, in one channel, if that gains."
+    )
     average: bool = setting(False, "Keep a running average of each stage's later epochs, not its last one.")
     n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
     companions: tuple[str, ...] | None = setting(None, "Blend in the main network of each of these presets.")
@@ -53,11 +62,14 @@ class AutoencoderConfig(ModelConfig):
     )
 
     def parts(self) -> dict[str, Self]:
-        """The settings of each kind of network in the blend."""
+        """The settings of each kind of network in the blend. None is wider than the main one."""
         shared = {name: getattr(self, name) for name in ("seed", "validation", "optimizer", "corrections")}
-        return {"main": self} | {
-            name: self.resolve(shared | {"preset": name}) for name in self.companions or ()
-        }
+        parts = {"main": self}
+        for name in self.companions or ():
+            own = self.resolve(shared | {"preset": name})
+            narrower: dict[str, Any] = {self.width: min(getattr(one, self.width) for one in (own, self))}
+            parts[name] = dataclasses.replace(own, **narrower)
+        return parts
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -30,6 +30,8 @@ _RUNG = 1.6  # the factor between two penalties that are tried
 _PRIOR_RATINGS = 100  # how firmly the blend holds to equal weights, as a number of validation ratings
 _NEGLIGIBLE = 0.1  # a weight in the blend that does not repay more than one network
 _BLEND_RANK = 256
+_MASKED = {"mask_only": True, "two_channels": False}
+_PRIOR_COUNT = 10  # keeps `row_scaling` from blowing up a row with few ratings
 
 
 class AutoencoderModel(RatingModel):
@@ -57,6 +59,11 @@ class AutoencoderModel(RatingModel):
         other.config = dataclasses.replace(config, **changes)
         return other
 
+    def _as_chosen(self, config: Any, part: str = "main", **changes: Any) -> Self:
+        """With the settings that validation data chose for this `part` of the blend."""
+        chosen = {name: value for name, value in self.choices.get(part, {}).items() if hasattr(config, name)}
+        return self._with(config, **chosen | changes)
+
     def _shape(self, data: Interactions) -> tuple[int, int]:
         return data.shape if self.config.based_on == "user" else data.shape[::-1]
 
@@ -69,10 +76,7 @@ class AutoencoderModel(RatingModel):
     @property
     def network(self) -> Any:
         """The first trained network, as a Keras model."""
-        scale = self.choices.get("main", {}).get("lambda_scale", self.config.lambda_scale)
-        network = self._with(self.config, lambda_scale=scale).built_network(
-            self._shape(self.seen), len(self.seen)
-        )
+        network = self._as_chosen(self.config).built_network(self._shape(self.seen), len(self.seen))
         for name, weight in network.named_weights().items():
             weight.assign(under("network", self.arrays)[name])
         return network
@@ -81,15 +85,20 @@ class AutoencoderModel(RatingModel):
         self, data: Interactions, biases: Factors | None = None, cluster: Cluster | None = None
     ) -> Problem:
         """The matrices that a network learns from. With `biases`, it learns what they leave over."""
-        user_based = self.config.based_on == "user"
+        config, user_based = self.config, self.config.based_on == "user"
 
         def matrix(values: np.ndarray) -> sparse.csr_array:
             return data.matrix(values) if user_based else data.matrix(values).T.tocsr()
 
         stars = data.stars(self.scale)
         inputs = targets = matrix(stars)
-        if self.config.two_channels:
-            inputs = sparse.hstack([matrix(stars - 1), matrix(5 - stars)], format="csr")
+        if config.mask_only or config.two_channels or config.row_scaling:
+            fed = np.full_like(stars, 3) if config.mask_only else stars
+            rows = data.user if user_based else data.item
+            counts = np.bincount(rows)[rows] + _PRIOR_COUNT
+            gains = ((counts / counts.mean()) ** -config.row_scaling).astype(stars.dtype)
+            channels = (fed - 1, 5 - fed) if config.two_channels else (fed,)
+            inputs = sparse.hstack([matrix(gains * channel) for channel in channels], format="csr")
             inputs.eliminate_zeros()
         if biases is not None:
             targets = matrix(stars - biases.at(data.user, data.item))
@@ -117,17 +126,18 @@ class AutoencoderModel(RatingModel):
         config = self.config
 
         @functools.cache
-        def run(rung: int, whole: bool) -> tuple[float, dict[str, Any], np.ndarray]:
-            scale = config.lambda_scale * _RUNG**rung
-            model = self._with(config, lambda_scale=scale, **({} if whole else config.first_stage))
-            within = monitor.within("trial" if whole else f"trial x{scale:.3g}")
-            member = train_member(model, part.train, biases, within, validation=part.test)
-            chosen = {"lambda_scale": scale, "iterations": member.iterations}
+        def run(rung: int, masked: bool, whole: bool) -> tuple[float, dict[str, Any], np.ndarray]:
+            tried = {"lambda_scale": config.lambda_scale * _RUNG**rung} | (_MASKED if masked else {})
+            model = self._with(config, **tried, **({} if whole else config.first_stage))
+            label = "trial" if whole else f"trial x{tried['lambda_scale']:.3g}{' mask' * masked}"
+            member = train_member(model, part.train, biases, monitor.within(label), validation=part.test)
+            chosen = tried | {"iterations": member.iterations}
             return member.error, chosen, member.factors.at(part.test.user, part.test.item)
 
-        rung = climb(lambda rung: -run(rung, False)[0], 0, range(-4, 5)) if config.choose_lambda else 0
+        masked = config.choose_inputs and run(0, True, False)[0] < run(0, False, False)[0]
+        rung = climb(lambda at: -run(at, masked, False)[0], 0, range(-4, 5)) if config.choose_lambda else 0
         has_more_stages = config != dataclasses.replace(config, **config.first_stage)
-        return run(rung, has_more_stages)[1:]
+        return run(rung, masked, has_more_stages)[1:]
 
     def _choose(self, part: Split, monitor: Monitor) -> None:
         biases, columns, parts = self._biases(part.train), [], self.config.parts()
@@ -155,12 +165,12 @@ class AutoencoderModel(RatingModel):
         biases, kinds, weights = self._biases(pairs), config.parts(), []
         found: list[Factors] = []
         for name, kind in kinds.items():
-            chosen = {"lambda_scale": kind.lambda_scale, "weight": 1 / len(kinds)} | self.choices.get(
-                name, {}
-            )
+            chosen = {"weight": 1 / len(kinds)} | self.choices.get(name, {})
+            if found and not chosen["weight"]:
+                continue
             count = kind.n_members if chosen["weight"] > _NEGLIGIBLE else 1
             for number, seed in enumerate([kind.seed, *seeds(kind.seed, count - 1)]):
-                model = self._with(kind, seed=seed, lambda_scale=chosen["lambda_scale"])
+                model = self._as_chosen(kind, name, seed=seed)
                 within = (
                     monitor.within(f"{name} {number + 1}") if len(kinds) * kind.n_members > 1 else monitor
                 )

@@ -14,6 +14,7 @@ class AutoRecConfig(AutoencoderConfig):
     """AutoRec: an autoencoder that predicts ratings."""
 
     name = "autorec"
+    width = "hidden"
 
     optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
 

@@ -32,8 +32,8 @@ class AutoRec(AutoencoderModel):
         sigmoid = centred_sigmoid if config.centre else "sigmoid"
         hidden = sigmoid if config.hidden_activation == "sigmoid" else "linear"
         layers = [
-            *((units, hidden) for units in config.hidden),
-            (shape[1], squashed if self.squashes else "linear"),
+            *((units, hidden, lamda * config.lambda_hidden) for units in config.hidden),
+            (shape[1], squashed if self.squashes else "linear", lamda),
         ]
         start = iter(seeds(config.seed, 2 * len(layers)))
         return AutoRecNetwork(
@@ -43,10 +43,10 @@ class AutoRec(AutoencoderModel):
                     activation,
                     kernel_initializer=normal(stddev=0.01, seed=next(start)),
                     bias_initializer=normal(stddev=0.001, seed=next(start)),
-                    kernel_regularizer=keras.regularizers.L2(lamda),
+                    kernel_regularizer=keras.regularizers.L2(strength),
                     name=str(number),
                 )
-                for number, (units, activation) in enumerate(layers)
+                for number, (units, activation, strength) in enumerate(layers)
             ]
         )
 

@@ -76,9 +76,8 @@ class Caser(Model):
         self, events: Interactions, epochs: int, monitor: Monitor, validation: RankingValidation | None = None
     ) -> tuple[CaserNetwork, Curve]:
         network = self.new_network(events.shape)
-        if (
-            self.config.loss == "softmax"
-        ):  # starts as popularity, which Adam would need thousands of steps for
+        if self.config.loss == "softmax":
+            # It starts as popularity, which Adam would need thousands of steps for.
             counts = np.log(np.bincount(events.item + 1, minlength=len(events.items) + 1) + 1)
             network.table_weights()["b2"].assign((counts - counts.mean())[:, None])
         batches = Batches(events, self.config, network.n_features)

@@ -13,6 +13,7 @@ class GLocalKConfig(AutoencoderConfig):
 
     name = "glocalk"
     first_stage: ClassVar = {"epoch_f": 0}
+    width = "n_hid"
 
     n_hid: int = setting(500, "Units in each hidden layer.", low=1, search=(100, 250, 500))
     n_dim: int = setting(5, "Dimensions of the local kernel's positions.", low=1)

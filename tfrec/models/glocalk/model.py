@@ -36,12 +36,15 @@ class GLocalK(AutoencoderModel):
         lambda_2 = self.penalty(config.lambda_2, shape, n_ratings)
         lambda_s = 3e-4 * lambda_2 if config.lambda_s is None else config.lambda_s
 
-        def layer(name: str, units: int, activation: Any) -> KernelLayer:
-            return KernelLayer(units, config.n_dim, activation, lambda_s, lambda_2, next(start), name=name)
+        def layer(name: str, units: int, activation: Any, strength: float) -> KernelLayer:
+            return KernelLayer(units, config.n_dim, activation, lambda_s, strength, next(start), name=name)
 
         activation = centred_sigmoid if config.centre else "sigmoid"
-        stack = [layer(str(number), config.n_hid, activation) for number in range(config.n_layers)]
-        stack.append(layer("out", shape[1], "linear"))
+        stack = [
+            layer(str(number), config.n_hid, activation, lambda_2 * config.lambda_hidden)
+            for number in range(config.n_layers)
+        ]
+        stack.append(layer("out", shape[1], "linear", lambda_2))
         identity = config.conv_start == "identity"
         global_kernels = [
             GlobalKernel(
@@ -76,7 +79,7 @@ class GLocalK(AutoencoderModel):
 
     def portrait(self) -> dict[str, Any]:
         network, pictures = self.network, {}
-        problem = self.problem(self.seen)
+        problem = self._as_chosen(self.config).problem(self.seen)
         for number, kernel in enumerate(network.applied_kernels(problem, network.affines()[0])):
             pictures[f"global kernel {number + 1}"] = np.asarray(kernel)[..., 0, 0]
         for layer in network.stack:
