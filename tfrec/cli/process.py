@@ -1,6 +1,8 @@
 """Settings of the whole process, which the command may change and the library may not."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -20,6 +22,9 @@ def prepare_process() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     stderr = os.dup(2)
+    # Modules are never garbage, and looking through them would take a second at each end of the process.
+    gc.disable()
+    atexit.register(gc.freeze)
     try:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
@@ -30,3 +35,5 @@ def prepare_process() -> None:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+        gc.freeze()
+        gc.enable()
