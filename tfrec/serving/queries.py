@@ -25,9 +25,7 @@ class Queries:
         self, recommender: Recommender, allowed: np.ndarray, include_seen: bool = False
     ) -> Iterator[tuple[slice, Scores]]:
         """The queries of each batch, and their scores."""
-        size = int(
-            np.clip(_SCORES_A_BATCH // recommender.n_items, 64, 256 if self.bounds is not None else 1024)
-        )
+        size = min(max(_SCORES_A_BATCH // recommender.n_items, 128), 1024 if self.bounds is None else 256)
         limits = tf.constant(recommender.ceiling(allowed)), tf.constant(include_seen)
         for start in range(0, len(self.users), size):
             batch = slice(start, min(start + size, len(self.users)))

@@ -9,6 +9,7 @@ from scipy import sparse
 from tfrec.serving.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
 
 _USERS = tf.TensorSpec([None], tf.int32)
+_LONG_ROW, _BLOCK = 2**14, 128  # in items
 
 
 class Scores(NamedTuple):
@@ -32,6 +33,18 @@ def _replace_rows(values: tf.Tensor, rows: tf.Tensor, replacement: tf.Tensor) ->
 
 def _places(mask: tf.Tensor) -> tf.Tensor:
     return tf.cast(tf.where(mask), tf.int32)
+
+
+def _top_k(values: tf.Tensor, k: tf.Tensor, n_items: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """`tf.math.top_k`, ties included. A long row is searched only in the `k` blocks with the best maxima."""
+    if n_items < _LONG_ROW:
+        return tf.math.top_k(values, k)
+    n, n_blocks = tf.shape(values)[0], -(-n_items // _BLOCK)
+    padded = tf.pad(values, [[0, 0], [0, -n_items % _BLOCK]], constant_values=FLOOR)
+    blocks, count = tf.reshape(padded, [n, n_blocks, _BLOCK]), tf.minimum(k, n_blocks)
+    best = tf.sort(tf.math.top_k(tf.reduce_max(blocks, axis=2), count).indices)
+    values, places = tf.math.top_k(tf.reshape(tf.gather(blocks, best, batch_dims=1), [n, count * _BLOCK]), k)
+    return values, tf.gather(best, places // _BLOCK, batch_dims=1) * _BLOCK + places % _BLOCK
 
 
 class Recommender(Holder):
@@ -124,7 +137,7 @@ class Recommender(Holder):
     def top(self, scores: Scores, k: tf.Tensor) -> Top:
         """Each row's best `k` [n]. Ties go to the item that comes first in the catalogue."""
         width = tf.minimum(tf.maximum(tf.reduce_max(k), 0), self.n_items)
-        values, items = tf.math.top_k(scores.values, width)
+        values, items = _top_k(scores.values, width, self.n_items)
         found = (values > FLOOR) & (tf.range(width) < k[:, None])
         values = tf.where(scores.known[:, None], self.scorer.finish(values), values)
         return Top(tf.where(found, items, -1), tf.where(found, values, FLOOR), scores.known)
