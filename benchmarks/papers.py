@@ -6,6 +6,7 @@ from typing import Any
 
 import tfrec
 from benchmarks.measuring import peak_gb, run_cases, timed
+from tfrec.training.memory import GB, in_use
 
 
 def matrix_product_limit() -> float:
@@ -23,12 +24,13 @@ def _epoch(model: Any, stage: str) -> float:
 def glocalk(dataset: str, **settings: Any) -> dict[str, float]:
     """Also as a multiple of the time that the notebook's dense products need at this machine's limit."""
     train = tfrec.load_dataset(dataset).train
+    estimate = (in_use() + tfrec.GLocalK(**settings).planned(train).memory_needed(train)) / GB
     seconds, model = timed(tfrec.GLocalK(**settings).fit, train)
     config, (n_users, n_items) = model.config, train.shape
     # A pass costs three products a layer, and fine-tuning makes two passes. An iteration takes one or more.
     one_pass = 6 * n_items * config.n_hid * (2 * n_users + config.n_hid)
     passes = config.epoch_p * config.iter_p + 2 * config.epoch_f * config.iter_f
-    figures = {"seconds": seconds, "peak GB": peak_gb()}
+    figures = {"seconds": seconds, "peak GB": peak_gb(), "estimated GB": estimate}
     for stage, iterations in (("pre-training", config.iter_p), ("fine-tuning", config.iter_f)):
         figures |= {
             f"{stage} s/epoch": _epoch(model, stage),

@@ -93,7 +93,7 @@ class GLocalK(AutoencoderModel):
             (2 + config.two_channels) * n_columns + (config.n_layers - 1) * config.n_hid
         )
         vectors = self._vectors_needed(max(config.iter_p, config.iter_f) if config.restart else None) + 4
-        needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(shape) + 120 * n_ratings + 2e8
+        needed = 4 * weights * vectors + 4 * 12 * config.n_hid * max(shape) + 60 * n_ratings + 2e8
         entries, cells = (
             float(n_ratings) * (1 + config.two_channels),
             n_rows * n_columns * (1 + config.two_channels),
@@ -101,7 +101,7 @@ class GLocalK(AutoencoderModel):
         for _ in range(config.n_conv if config.epoch_f else 0):
             products = entries * config.gk_size**2
             entries = products * cells / (products + cells)
-            needed += 12 * products + 28 * entries
+            needed += 8 * products + 14 * entries
         return needed
 
     def memory_advice(self, data: Interactions, free: float) -> str:
