@@ -180,6 +180,14 @@ def test_tune_resumes_and_writes_flags_that_a_run_takes(run, data):
     assert run("easer", "--flagfile=search/best.flags", "--output_dir=one")[0] == 0
 
 
+def test_tune_tries_nothing_twice_and_stops_when_it_has_tried_everything(run, data):
+    _, out, err = run("tune", "easer", data, "--n_pairs=0", "--lambda_c=500", "--dislike=0", "--rho=100")
+    tried = [line.partition(" with ")[2] for line in err.splitlines() if line.startswith("trial")]
+    values = tfrec.EASER.config_class.__dataclass_fields__["lambda_b"].metadata["search"]
+    assert sorted(tried) == sorted(["the defaults", *(str({"lambda_b": value}) for value in values)])
+    assert f"{len(tried)} trials" in out
+
+
 def test_reproduce_writes_a_table_and_a_plot(run, monkeypatch):
     rows = {"all": {}, "thin": {"train_ratio": 0.2}}
     monkeypatch.setitem(EXPERIMENTS, "easer-pairs", Experiment("easer", "Trial", rows, {"demo": (0.5, None)}))

@@ -1,7 +1,9 @@
 """`tfrec tune`: an Optuna search over the values that a model's settings declare."""
 
 import dataclasses
-import math
+import itertools
+import random
+import sys
 from typing import Any
 
 import optuna
@@ -31,6 +33,8 @@ def run(call: Call) -> None:
     part, metric = model.validation_split(task.split.train, 0.2, config.seed), model.headline
     fields = dataclasses.fields(config)
     space = {f.name: f.metadata["search"] for f in fields if f.metadata["search"] and f.name not in fixed}
+    combinations = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
+    random.Random(config.seed).shuffle(combinations)
 
     flags = data_flags(call) | fixed
     if options.resume:
@@ -52,31 +56,33 @@ def run(call: Call) -> None:
         return study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
 
     def objective(trial: optuna.Trial) -> float:
-        earlier = finished()
-        values = {
-            name: trial.suggest_categorical(name, choices) for name, choices in space.items() if earlier
-        }
-        score = next((other.value for other in earlier if other.params == values), None)
-        if score is None:
-            try:
-                score = measure(entry.model_class()(**fixed | values).fit(part.train), part.test).metrics[
-                    metric
-                ]
-            except (InputError, TrainingError) as error:
-                if not earlier:
-                    raise
-                say(f"trial {trial.number} failed: {error}")
-                raise optuna.TrialPruned from None
-            say(f"trial {trial.number}: {metric} {score:.4f} with {values or 'the defaults'}")
-        if len({str(other.params) for other in earlier}) > math.prod(map(len, space.values())):
-            study.stop()  # every combination has been tried
+        is_first = not finished()
+        tried = [other.params for other in study.trials if other.state.name in ("COMPLETE", "PRUNED")]
+        values = {} if is_first else {name: trial.suggest_categorical(name, space[name]) for name in space}
+        if values in tried and not is_first:
+            # The sampler returns to its favourites, so a repeat makes way for something new.
+            untried = next((one for one in combinations if one not in tried), None)
+            if untried is None:
+                study.stop()
+            else:
+                study.enqueue_trial(untried)
+            raise optuna.TrialPruned
+        try:
+            score = measure(entry.model_class()(**fixed | values).fit(part.train), part.test).metrics[metric]
+        except (InputError, TrainingError) as error:
+            if is_first:
+                raise
+            say(f"{values} failed: {error}")
+            raise optuna.TrialPruned from None
+        say(f"trial {len(finished()) + 1}: {metric} {score:.4f} with {values or 'the defaults'}")
         return score
 
     def keep_best(*_: Any) -> None:
         write_text(folder.path / _RESULT, flag_lines(flags | study.best_params))
 
-    left = options.n_trials and max(options.n_trials - len(finished()), 0)
-    study.optimize(objective, left, options.budget_seconds, callbacks=[keep_best])
+    if len(finished()) < (most := options.n_trials or sys.maxsize):
+        enough = optuna.study.MaxTrialsCallback(most)
+        study.optimize(objective, timeout=options.budget_seconds, callbacks=[keep_best, enough])
     keep_best()
     rows = {"defaults": {metric: finished()[0].value}, "best": {metric: study.best_value}}
     print(f"\n{task.name}, validation data, {len(finished())} trials", table(rows).to_string(), sep="\n")
