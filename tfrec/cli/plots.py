@@ -30,17 +30,20 @@ def learning_curves(curves: Mapping[str, Curve]) -> Figure:
     }
     labels["test_rmse"] = "test RMSE (shown only; nothing is chosen on it)"
     shown = [column for column in labels if any(column in frame for frame in frames.values())]
-    figure, axes = _panels(len(shown))
+    figure, axes = _panels(len(shown), 3.2 + 0.15 * (len(frames) // 3))
     for panel, column in zip(axes, shown, strict=True):
         for number, (name, frame) in enumerate(frames.items()):
             if column in frame:
-                panel.plot(frame[column], ".-", color=f"C{number % 10}", label=name, markersize=3)
+                style = {"color": f"C{number % 10}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
+                panel.plot(frame[column], marker=".", markersize=3, label=name, **style)
         values = pd.concat([frame[column] for frame in frames.values() if column in frame])
         low, high = values.min(), values.quantile(0.92)
         if column != "validation_map" and high > low:  # the first epochs would flatten the rest
             panel.set_ylim(low - 0.05 * (high - low), min(values.max(), 2 * high - low))
         panel.set(title=labels[column], xlabel="epoch")
-    axes[0].legend(fontsize="x-small", frameon=False, ncols=1 + len(frames) // 9)
+        panel.xaxis.get_major_locator().set_params(integer=True)
+    entries = axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside lower center", fontsize="x-small", frameon=False, ncols=3)
     return figure
 
 
@@ -59,8 +62,8 @@ def heat_maps(matrices: Mapping[str, np.ndarray]) -> Figure:
     figure, axes = _panels(len(matrices))
     for panel, (title, matrix) in zip(axes, matrices.items(), strict=True):
         limit = np.abs(matrix).max() or 1
-        colours = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit} if matrix.min() < 0 else {"cmap": "Reds"}
-        image = panel.imshow(matrix, **colours, aspect="auto", interpolation="nearest")
+        colours = {"cmap": "RdBu_r", "vmin": -limit} if matrix.min() < 0 else {"cmap": "Reds", "vmin": 0}
+        image = panel.imshow(matrix, **colours, vmax=limit, aspect="auto", interpolation="nearest")
         figure.colorbar(image)
         panel.set(xticks=[], yticks=[])
         panel.set_title(title, fontsize="small")
