@@ -1,4 +1,8 @@
+import json
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -27,3 +31,20 @@ def run(capfd, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: (main([str(argument) for argument in arguments]), *capfd.readouterr())
+
+
+@pytest.fixture(params=["this", "TFREC_OLDER_TENSORFLOW"])
+def cpp_loader(request, tmp_path):
+    """Answers (signature, inputs) requests with TF Serving's loader, in a process without tfrec."""
+    interpreter = sys.executable if request.param == "this" else os.environ.get(request.param)
+    if sys.platform == "win32" or not interpreter:
+        pytest.skip(f"needs libtensorflow_cc; set {request.param} to a Python that has TensorFlow 2.20")
+
+    def answers(exported, requests):
+        jobs, script = tmp_path / "jobs.json", Path(__file__).with_name("cpp_loader.py")
+        jobs.write_text(json.dumps([(str(exported), *one) for one in requests]))
+        done = subprocess.run([interpreter, "-I", script, jobs], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return answers

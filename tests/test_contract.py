@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 import urllib.request
 
@@ -195,10 +194,7 @@ def assert_same_lists(answer, frames):
         assert answer["known"][row] == frame["known"][0]
 
 
-@pytest.mark.parametrize("interpreter", ["this", "TFREC_OLDER_TENSORFLOW"])
-def test_the_cpp_loader_returns_what_python_does(model, exported, tmp_path, interpreter):
-    if sys.platform == "win32" or (interpreter != "this" and not os.environ.get(interpreter)):
-        pytest.skip(f"needs libtensorflow_cc; set {interpreter} to a Python that has TensorFlow 2.20")
+def test_the_cpp_loader_returns_what_python_does(model, exported, cpp_loader):
     users, ks = ["u3", "nobody", "u4", ""], [3, 5, 999, 1]
     histories = [HISTORY, {}, {}, {"?": 1.0, 100: 4.0}, HISTORY]
     owners = ["", "", "u5", "nobody", "u6"]
@@ -219,16 +215,7 @@ def test_the_cpp_loader_returns_what_python_does(model, exported, tmp_path, inte
         ("recommend_from_history", {"user": [""], "k": [2], "history": [[]], "ratings": [[]]}),
         ("predict", pairs),
     ]
-    (tmp_path / "jobs.json").write_text(json.dumps([(str(exported), *job) for job in jobs]))
-    command = [
-        os.environ.get(interpreter, sys.executable),
-        "-I",
-        TESTS / "cpp_loader.py",
-        tmp_path / "jobs.json",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    listed, stranger, fresh, empty, predicted = json.loads(done.stdout)
+    listed, stranger, fresh, empty, predicted = cpp_loader(exported, jobs)
     assert len(listed["items"][0]) == len(model.seen.items)
     assert_same_lists(listed, [model.recommend([user], k) for user, k in zip(users, ks, strict=True)])
     assert_same_lists(

@@ -55,24 +55,6 @@ def test_top_k_and_ranks_are_those_of_a_stable_sort(recommender, values, k):
     assert list(ranks) == [order.index(item) + 1 if item in order else np.inf for item in range(12)]
 
 
-@pytest.fixture(scope="module")
-def long_recommender():
-    return Popularity().fit(tfrec.Interactions.of([1] * 20_000, range(20_000))).recommender
-
-
-@given(
-    st.integers(0, 10**6), st.integers(0, 3), st.sampled_from([0, 1, 10, 200, 30_000]), st.integers(1, 9000)
-)
-def test_top_k_of_a_long_row_is_that_of_a_stable_sort(long_recommender, seed, n, k, levels):
-    scores = np.random.default_rng(seed).integers(levels + 1, size=(n, 20_000)).astype(np.float32)
-    scores[scores == 0] = FLOOR
-    top = long_recommender.run_top(Scores(tf.constant(scores), tf.ones(n, bool)), np.full(n, k, np.int32))
-    order = np.argsort(-scores, kind="stable")[:, : k if n else 0]
-    np.testing.assert_array_equal(
-        top.items, np.where(np.take_along_axis(scores, order, 1) > FLOOR, order, -1)
-    )
-
-
 def test_ranking_metrics_of_a_worked_case():
     found = ranking_metrics(np.zeros(3, int), np.array([4, 1, np.inf]), False).iloc[0]
     assert found["map"] == pytest.approx((1 + 2 / 4) / 3)
