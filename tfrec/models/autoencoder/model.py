@@ -188,8 +188,12 @@ class AutoencoderModel(RatingModel):
         return self._arrays(first, factors.principal(_BLEND_RANK) if len(found) > 1 else factors)
 
     def memory_needed(self, data: Interactions) -> float:
-        kinds = (self._with(config) for config in self.config.parts().values())
-        return max(kind.network_bytes(kind._shape(data), len(data)) for kind in kinds)
+        parts = self.config.parts().values()
+        training = max(kind.network_bytes(kind._shape(data), len(data)) for kind in map(self._with, parts))
+        # Cutting a blend takes about four copies of all its factors, and of their square in float64.
+        rank = sum(part.n_members * int(np.max(getattr(part, part.width))) for part in parts)
+        is_blend = len(parts) * self.config.n_members > 1
+        return training + is_blend * 16 * rank * (sum(data.shape) + 2 * rank)
 
     def _vectors_needed(self, per_restart: int | None) -> int:
         """How many copies of the weights the minimiser and the gradient hold at once."""
