@@ -11,6 +11,7 @@ from multiprocessing import get_context
 from typing import Any
 
 from tfrec.cli.process import prepare_process
+from tfrec.training.memory import GB, in_use
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -23,6 +24,11 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 def peak_gb() -> float:
     """The most memory that this process has held."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
+def estimated_gb(model: Any, train: Any) -> float:
+    """The peak that a fit on `train` expects."""
+    return (in_use() + model.planned(train).memory_needed(train)) / GB
 
 
 def output_of(*command: Any) -> str:

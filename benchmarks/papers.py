@@ -5,8 +5,7 @@ from statistics import median
 from typing import Any
 
 import tfrec
-from benchmarks.measuring import peak_gb, run_cases, timed
-from tfrec.training.memory import GB, in_use
+from benchmarks.measuring import estimated_gb, peak_gb, run_cases, timed
 
 
 def matrix_product_limit() -> float:
@@ -24,8 +23,8 @@ def _epoch(model: Any, stage: str) -> float:
 def glocalk(dataset: str, **settings: Any) -> dict[str, float]:
     """Also as a multiple of the time that the notebook's dense products need at this machine's limit."""
     train = tfrec.load_dataset(dataset).train
-    estimate = (in_use() + tfrec.GLocalK(**settings).planned(train).memory_needed(train)) / GB
-    seconds, model = timed(tfrec.GLocalK(**settings).fit, train)
+    model = tfrec.GLocalK(**settings)
+    estimate, seconds = estimated_gb(model, train), timed(model.fit, train)[0]
     config, (n_users, n_items) = model.config, train.shape
     # A pass costs three products a layer, and fine-tuning makes two passes. An iteration takes one or more.
     one_pass = 6 * n_items * config.n_hid * (2 * n_users + config.n_hid)

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 import tfrec
-from benchmarks.measuring import peak_gb, run_cases, timed
+from benchmarks.measuring import estimated_gb, peak_gb, run_cases, timed
 from tfrec.data.generated import generate
-from tfrec.training.memory import GB, in_use
 
 ML_10M = (69_878, 10_677)
 
@@ -18,7 +17,7 @@ def whole_job(
     """Fit and, if `whole`, evaluate and export. Times by stage are those of its last epoch."""
     model = tfrec.MODELS[name].model_class()(**settings)
     split = tfrec.split(model.prepare(generate(*shape, n_events)), 0.02)
-    estimate = (in_use() + model.memory_needed(split.train)) / GB
+    estimate = estimated_gb(model, split.train)
     figures = {"fit s": timed(model.fit, split.train)[0], "estimated GB": estimate, "fit peak GB": peak_gb()}
     figures |= {f"{stage} s/epoch": curve[-1]["seconds"] for stage, curve in model.curves.items()}
     if name == "caser":

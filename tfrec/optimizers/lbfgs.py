@@ -30,7 +30,6 @@ class _Step(NamedTuple):
     s: tf.Tensor
     sy: float
     gradient_before: tf.Tensor
-    gradient: tf.Tensor
 
 
 class LBFGS(Minimizer):
@@ -69,8 +68,9 @@ class LBFGS(Minimizer):
         spare = -len(weights) % _TERMS
         return _combination(np.pad(weights, (0, spare)), [*self._pairs, *[gradient] * (1 + spare)])
 
-    def _search(self, start: Point, direction: tf.Tensor) -> bool:
+    def _search(self, direction: tf.Tensor) -> bool:
         """The More-Thuente line search. Says whether it has moved to a lower point."""
+        start = self.point
         slope = dot(start.gradient, direction)
         if not slope < 0:
             return False
@@ -91,7 +91,7 @@ class LBFGS(Minimizer):
         self.point, rise = trial, trial_slope - slope
         if rise > _EPSILON:
             s = direction if trial_step == 1 else trial_step * direction
-            self._step = _Step(s, trial_step * rise, start.gradient, trial.gradient)
+            self._step = _Step(s, trial_step * rise, start.gradient)
         else:
             self.restore({})
         return True
@@ -99,7 +99,8 @@ class LBFGS(Minimizer):
     def _remember(self) -> None:
         if self._step is None:
             return
-        (s, sy, before, gradient), self._step = self._step, None
+        (s, sy, before), self._step = self._step, None
+        gradient = self.point.gradient
         y = gradient - before
         kept = slice(int(len(self._sy) >= self.corrections), None)
         self._pairs = [*self._pairs[2 * kept.start :], s, y]
@@ -115,7 +116,7 @@ class LBFGS(Minimizer):
         while iterations:
             self._remember()
             self.point = self.point._replace(extra=None)  # it may be as large as the vectors
-            if self._search(self.point, self._direction(self.point.gradient)):
+            if self._search(self._direction(self.point.gradient)):
                 iterations -= 1
             elif self._pairs:
                 self.restore({})
