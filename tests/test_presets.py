@@ -52,12 +52,13 @@ def test_validation_data_chooses_the_inputs_and_a_saved_model_keeps_them(mask_te
     assert tfrec.load(tmp_path).network.stack[0].W.shape == (150 if mask_tells else 300, 16)
 
 
-@pytest.mark.parametrize("preset", ["fast", "best"])
-def test_a_blend_is_one_model_that_saves_and_takes_new_users(preset, tmp_path):
+@pytest.mark.parametrize(
+    ("preset", "settings"),
+    [("auto", {}), ("fast", {}), ("best", {"validation": 0.0}), ("best", {"companions": "shallow-user"})],
+)
+def test_every_preset_gives_one_model_that_saves_and_takes_new_users(preset, settings, tmp_path):
     split = tfrec.split(tfrec.read_interactions(events()))
-    tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=8, companions="shallow-user").fit(split.train).save(
-        tmp_path
-    )
+    tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=8, **settings).fit(split.train).save(tmp_path)
     model = tfrec.load(tmp_path)
     assert (
         tfrec.evaluate(model, split.test)["rmse"]
