@@ -11,6 +11,7 @@ import pytest
 import tfrec
 from tests.support import ROOT, events, output_of, python, quick_flags
 from tfrec.cli.experiments import EXPERIMENTS, Experiment
+from tfrec.training import memory
 
 
 @pytest.fixture
@@ -57,6 +58,21 @@ def test_a_run_can_be_repeated_but_not_overwritten(run, data):
     assert metrics("one")["test"] == metrics("two")["test"]
     assert "already has metrics.json" in run("easer", data, "--output_dir=one")[2]
     assert "finished" in run("easer", "--resume=one")[2]
+
+
+def test_an_admitted_run_is_not_refused_at_its_refit(run, data, monkeypatch):
+    at_the_start = iter([np.inf] * 2)
+    monkeypatch.setattr(memory, "_headrooms", lambda: [next(at_the_start, 0)])
+    status, _, err = run("easer", data, "--lambda_b=30", "--output_dir=one")
+    assert status == 0, err
+    assert len(tfrec.load("one").seen) == len(events())
+
+
+def test_a_fitted_model_is_sized_again_for_its_next_fit(monkeypatch):
+    model = tfrec.EASER(lambda_b=30).fit(events())
+    monkeypatch.setattr(memory, "_headrooms", lambda: [0])
+    with pytest.raises(tfrec.InputError, match="this job needs about"):
+        model.fit(events())
 
 
 def test_a_clearly_worse_model_is_saved_but_not_exported(run, data):

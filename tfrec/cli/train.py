@@ -1,6 +1,7 @@
 """`tfrec MODEL`: train, test, save and export."""
 
 import dataclasses
+import gc
 
 from tfrec.cli import report
 from tfrec.cli.folder import ResumableFolder, write_json
@@ -20,8 +21,7 @@ from tfrec.training.monitor import Monitor
 
 def _folder(call: Call, model: Model, task: Task, cluster: Cluster) -> ResumableFolder | None:
     options = call[RunOptions]
-    config = model.planned(task.everything or task.split.train).config
-    flags, fingerprint = data_flags(call) | dataclasses.asdict(config), task.fingerprint()
+    flags, fingerprint = data_flags(call) | dataclasses.asdict(model.config), task.fingerprint()
     cluster.require_same(int(fingerprint[0][:12], 16), "the workers do not have the same data")
     if options.resume:
         if options.output_dir not in (None, options.resume):
@@ -42,7 +42,8 @@ def run(call: Call) -> None:
     )
     task = task_for(call, model)
     model.titles = task.titles
-    folder = _folder(call, model, task, cluster)
+    final = model.planned(task.everything or task.split.train)
+    folder = _folder(call, final, task, cluster)
     monitor = Monitor(
         True, watched(model, task.split), folder.checkpoints if folder else None, options.checkpoint_seconds
     )
@@ -51,7 +52,8 @@ def run(call: Call) -> None:
     results = Results.of(model, task.split, call[DataOptions].split_seed is None)
     curves, choices = model.curves, model.choices
     if task.everything:
-        model = model.planned(task.everything)  # frees the first fit
+        model = final
+        gc.collect()  # frees the first fit, whose scoring graph refers to itself
         seconds["refit_seconds"] = timed_fit(model, task.everything, monitor.within("refit"), choices)
     if folder is None or not cluster.is_chief:
         return

@@ -50,6 +50,7 @@ class Model(abc.ABC):
         self.arrays: Arrays = {}
         self.titles: pd.Series | None = None
         self._seen: Interactions | None = None
+        self._granted = 0.0  # the bytes that `planned` has found free for the next fit
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
@@ -100,14 +101,17 @@ class Model(abc.ABC):
         return None
 
     def planned(self, data: Interactions) -> Self:
-        """An unfitted copy with the settings for `data`. Raises if the fit would not fit in memory."""
+        """An unfitted copy with the settings for `data`. Raises if the fit would not fit in memory.
+
+        The copy is not refused later, when memory that TensorFlow keeps for reuse would count as taken.
+        """
         model = type(self)(**self.settings)
         model.titles, model.config = self.titles, self.config_class.resolve(self.settings, data.dataset)
-        memory.require(
-            model.memory_needed(data),
-            model.config.max_memory_gb,
-            lambda free: model.memory_advice(data, free),
-        )
+        model._granted = model.memory_needed(data)
+        if model._granted > self._granted:
+            memory.require(
+                model._granted, model.config.max_memory_gb, lambda free: model.memory_advice(data, free)
+            )
         return model
 
     def fit(self, data: Data, monitor: Monitor | None = None, choices: dict[str, Any] | None = None) -> Self:
@@ -125,6 +129,7 @@ class Model(abc.ABC):
         model.arrays = model._train(events, monitor)
         if not all(np.isfinite(array.sum()) for array in model.arrays.values()):
             raise TrainingError("training diverged: the weights are not finite; try milder settings")
+        model._granted = 0.0
         self.__dict__ = model.__dict__
         return self
 
