@@ -3,6 +3,9 @@
 import tempfile
 from functools import partial
 from typing import Any
+from unittest import mock
+
+import numpy as np
 
 import tfrec
 from benchmarks.measuring import estimated_gb, peak_gb, run_cases, timed
@@ -29,6 +32,32 @@ def whole_job(
     return figures
 
 
+def agreement(name: str, **settings: Any) -> dict[str, float]:
+    """How far the CPU kernels are from the TensorFlow ops, which small tests hold to the originals.
+
+    A gradient's error is that of the worst variable, against its own largest value.
+    """
+    from tfrec.models.autoencoder.problem import flatten
+
+    data, figures = generate(*ML_10M, 10**7), {}
+    model = tfrec.MODELS[name].model_class()(preset="official", **settings)
+    model.know(data)
+    problem = model.problem(data)
+    network = model.built_network(problem.shape, len(data))
+    x = flatten(network.trainable_variables)
+    ends = np.cumsum([np.prod(variable.shape) for variable in network.trainable_variables])
+    for stage in model.stages(network, problem):
+        encoder = stage.encoder()
+        found = problem.objective(network, encoder)(x)
+        with mock.patch("tfrec.sparse.matrix.has_gpu", return_value=True):
+            wanted = problem.objective(network, encoder)(x)
+        pairs = zip(*(np.split(point.gradient.numpy(), ends[:-1]) for point in (found, wanted)), strict=True)
+        error = max(np.abs(a - b).max() / np.abs(b).max() for a, b in pairs if b.any())
+        figures[f"{stage.name} loss"] = abs(found.loss / wanted.loss - 1)
+        figures[f"{stage.name} gradient"] = float(error)
+    return figures
+
+
 # An epoch is five iterations for GLocal-K and ten for AutoRec.
 _GLOCALK = partial(whole_job, "glocalk", ML_10M, preset="official", epoch_p=2, epoch_f=2)
 _AUTOREC = partial(whole_job, "autorec", ML_10M, preset="official", max_iter=20)
@@ -39,6 +68,8 @@ if __name__ == "__main__":
         {
             **{f"glocalk {n}M": partial(_GLOCALK, n * 10**6, n == 10) for n in (1, 3, 10)},
             **{f"autorec {n}M": partial(_AUTOREC, n * 10**6, n == 10) for n in (1, 3, 10)},
+            "agreement glocalk": partial(agreement, "glocalk", n_hid=100, conv_start="identity"),
+            "agreement autorec": partial(agreement, "autorec", hidden=100),
             "easer 10M": partial(whole_job, "easer", (136_677, 20_108), 10**7, lambda_b=500),
             "caser 5,000 items": partial(_CASER, (10_000, 5_000), 500_000, False, n_iter=2),
             "caser 10M, 200,000 items": partial(_CASER, (100_000, 200_000), 10**7, n_iter=1),
