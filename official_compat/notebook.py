@@ -14,7 +14,7 @@ from tfrec.layers.seeds import seeds
 
 __all__ = ["global_conv", "global_kernel", "kernel_layer", "local_kernel", "scope"]
 
-_OPEN: contextvars.ContextVar[tuple["scope", ...]] = contextvars.ContextVar("scopes", default=())
+_OPEN: contextvars.ContextVar[tuple[scope, ...]] = contextvars.ContextVar("scopes", default=())
 
 
 class scope:

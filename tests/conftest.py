@@ -9,6 +9,7 @@ import pytest
 
 from tfrec.cli.process import prepare_process
 
+os.environ["AUTOGRAPH_STRICT_CONVERSION"] = "1"  # a failed conversion is an error, not a warning
 prepare_process()
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None

@@ -5,12 +5,13 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    strategy:
-      matrix:
-        python: ["3.11", "3.12", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      # For TensorFlow 2.20, in which the exports have to load.
+      - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.13"
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
       - run: bash .ci/run

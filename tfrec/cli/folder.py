@@ -49,7 +49,7 @@ class ResumableFolder:
         writes: tuple[str, ...],
         flags: Mapping[str, Any],
         data: list[str],
-    ) -> "ResumableFolder":
+    ) -> ResumableFolder:
         """Claim a folder for work with these `flags` on `data`, a fingerprint."""
         earlier = cls(Path(output_dir)) if output_dir else None
         if earlier and earlier._identity.exists():
@@ -67,7 +67,7 @@ class ResumableFolder:
         return folder
 
     @classmethod
-    def resume(cls, path: str, flags: Mapping[str, Any], data: list[str]) -> "ResumableFolder":
+    def resume(cls, path: str, flags: Mapping[str, Any], data: list[str]) -> ResumableFolder:
         """Open the folder of interrupted work, if nothing has changed since."""
         folder = cls(Path(path))
         if not folder._identity.exists():

@@ -53,7 +53,7 @@ class Results:
     others: dict[str, dict[str, float]]  # figures from elsewhere, by their key in metrics.json
 
     @classmethod
-    def of(cls, model: Model, parts: Split, published_split: bool) -> "Results":
+    def of(cls, model: Model, parts: Split, published_split: bool) -> Results:
         """Measure `model`, and baselines trained on the same data."""
         evaluations = {type(model).__name__: measure(model, parts.test, parts.history)}
         for name, baseline in baselines_for(model).items():

@@ -1,7 +1,7 @@
 """Users' tables: events, pairs to predict, and item titles."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from tfrec.data.options import ReadOptions
 from tfrec.data.tables import Table, from_frame, read_table
 from tfrec.errors import InputError
 
-Data: TypeAlias = Interactions | pd.DataFrame | str | os.PathLike
+type Data = Interactions | pd.DataFrame | str | os.PathLike
 _ROLES = ("user", "item", "rating", "time")
 
 

@@ -43,7 +43,7 @@ class Evaluation:
         """The uncertainty of `metric` over users."""
         return float(np.nan_to_num(self.contributions(metric).sem()))
 
-    def advantage(self, other: "Evaluation", metric: str) -> tuple[float, float]:
+    def advantage(self, other: Evaluation, metric: str) -> tuple[float, float]:
         """How much better this is than `other` on the same users, and the standard error of that."""
         gains = (self.contributions(metric) - other.contributions(metric)) * (
             1 if metric in self.by_user else -1
@@ -71,7 +71,7 @@ def refuse_overlap(
         )
 
 
-def _rate(model: "Model", test: Interactions) -> tuple[dict[str, float], pd.DataFrame]:
+def _rate(model: Model, test: Interactions) -> tuple[dict[str, float], pd.DataFrame]:
     users, items = model.seen.users.locate(test.users.values), model.seen.items.locate(test.items.values)
     predicted = pair_scores(model.recommender, users[test.user], items[test.item])[0]
     scale = model.scale
@@ -82,7 +82,7 @@ def _rate(model: "Model", test: Interactions) -> tuple[dict[str, float], pd.Data
 
 
 def _rank(
-    model: "Model",
+    model: Model,
     targets: Interactions,
     history: Interactions | None,
     allowed: np.ndarray,
@@ -107,7 +107,7 @@ def _rank(
 
 
 def measure(
-    model: "Model",
+    model: Model,
     test: Interactions,
     history: Interactions | None = None,
     *,
@@ -139,7 +139,7 @@ def measure(
     return Evaluation(figures, by_user, by_rating, by_target)
 
 
-def evaluate(model: "Model", test: Data, history: Data | None = None) -> dict[str, float]:
+def evaluate(model: Model, test: Data, history: Data | None = None) -> dict[str, float]:
     """The model's metrics on `test`. With a `history`, the test users are ranked from that alone."""
     rated = model.seen.rating is not None
     given = None if history is None else read_interactions(history, values_are_ratings=rated)

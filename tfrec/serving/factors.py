@@ -85,7 +85,7 @@ class Factors:
             rows[np.append(counts == 0, True)] = weights @ array / weights.sum()
             return rows
 
-        return type(self)(*map(extended, vars(self).values(), (user_counts, item_counts) * 2))
+        return type(self)(*map(extended, vars(self).values(), (user_counts, item_counts) * 2, strict=True))
 
 
 def _gram(matrix: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from tfrec.errors import InputError
 from tfrec.serving.queries import Queries
 from tfrec.serving.recommender import Recommender
 
-Histories: TypeAlias = Iterable[Any] | Mapping[Any, float] | pd.DataFrame | Interactions | None
+type Histories = Iterable[Any] | Mapping[Any, float] | pd.DataFrame | Interactions | None
 
 
 class Request(NamedTuple):

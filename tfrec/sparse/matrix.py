@@ -49,7 +49,7 @@ class Pattern:
         return sparse.csr_array((values, self.indices, self.indptr.astype(np.int32)), self.shape)
 
     @cached_property
-    def _transposed(self) -> tuple["Pattern", np.ndarray]:
+    def _transposed(self) -> tuple[Pattern, np.ndarray]:
         places = self.holding(np.arange(len(self), dtype=np.int32)).T.tocsr()
         return Pattern(places), places.data
 

@@ -29,7 +29,7 @@ class Member(NamedTuple):
 
 
 def train_member(
-    model: "AutoencoderModel",
+    model: AutoencoderModel,
     data: Interactions,
     biases: Factors | None,
     monitor: Monitor,

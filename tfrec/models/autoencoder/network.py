@@ -81,5 +81,5 @@ class Autoencoder(keras.Model, abc.ABC):
         return {"name": self.name, "stack": keras.saving.serialize_keras_object(list(self.stack))}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Autoencoder":
+    def from_config(cls, config: dict[str, Any]) -> Autoencoder:
         return cls(**{name: keras.saving.deserialize_keras_object(value) for name, value in config.items()})
