@@ -12,8 +12,9 @@ import tensorflow as tf
 from scipy import sparse
 
 from tfrec.data.ids import Ids
-from tfrec.data.interactions import Interactions, Scale
+from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
+from tfrec.data.scale import Scale
 from tfrec.errors import InputError
 from tfrec.models.caser.model import Caser
 from tfrec.models.glocalk.model import GLocalK

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tfrec.data.ids import Ids
-from tfrec.data.interactions import Interactions, Scale
+from tfrec.data.interactions import Interactions
+from tfrec.data.scale import Scale
 from tfrec.models.autoencoder.problem import assign, flatten
 from tfrec.models.autoencoder.trainer import StageTrainer
 

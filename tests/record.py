@@ -6,9 +6,9 @@ import pandas as pd
 
 import tfrec
 from tests.support import QUICK, ROOT, TESTS, events
-from tfrec.cli.main import COMMANDS
+from tfrec.base.saving import FORMAT
+from tfrec.cli.commands import COMMANDS
 from tfrec.cli.parsing import described
-from tfrec.models.saving import FORMAT
 
 
 def flag_reference():

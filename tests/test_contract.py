@@ -18,7 +18,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 import tfrec
 from tests.record import sample_lists
 from tests.support import QUICK, TESTS, assert_close, events, output_of, python
-from tfrec.models.baselines import baselines_for
+from tfrec.recipes.baselines import baselines_for
 from tfrec.training import monitor
 
 pytestmark = pytest.mark.parametrize("name", tfrec.MODELS, scope="module")

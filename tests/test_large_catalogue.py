@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfrec
-from tfrec.models.baselines import Popularity
-from tfrec.serving.recommender import Scores
-from tfrec.serving.scorer import FLOOR
+from tfrec.recipes.baselines import Popularity
+from tfrec.scoring.recommender import Scores
+from tfrec.scoring.scorer import FLOOR
 
 
 @pytest.fixture(scope="module")

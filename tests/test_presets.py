@@ -8,7 +8,7 @@ import pytest
 import tfrec
 from tests.autoencoders import Rig, ratings_of
 from tests.support import assert_close, events
-from tfrec.models.baselines import Biases
+from tfrec.recipes.baselines import Biases
 from tfrec.training import memory
 
 RATINGS = np.array([[5, 0, 0], [1, 4, 2]])  # items x users

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import tfrec
 from tests.support import QUICK, events
 from tfrec.evaluation.metrics import ranking_metrics, target_ranks
-from tfrec.models.baselines import Popularity
-from tfrec.serving.recommender import Scores
-from tfrec.serving.scorer import FLOOR
+from tfrec.recipes.baselines import Popularity
+from tfrec.scoring.recommender import Scores
+from tfrec.scoring.scorer import FLOOR
 
 ROWS = st.lists(st.tuples(*(st.integers(0, top) for top in (4, 8, 5, 6))), min_size=1, max_size=40)
 

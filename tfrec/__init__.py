@@ -4,8 +4,8 @@ import importlib
 import pkgutil
 from typing import Any
 
-from tfrec.errors import InputError, TfrecError, TrainingError, UnsuitableError
-from tfrec.models import MODELS
+from tfrec.base.registry import MODELS
+from tfrec.errors import DataWarning, InputError, TfrecError, TrainingError, UnsuitableError
 
 # Imported on first use, so that `--help` and a wrong flag do not wait for TensorFlow.
 _LAZY = {
@@ -14,13 +14,13 @@ _LAZY = {
     "Monitor": "tfrec.training.monitor:Monitor",
     "Split": "tfrec.data.splits:Split",
     "evaluate": "tfrec.evaluation.evaluate:evaluate",
-    "load": "tfrec.models.base:load",
+    "load": "tfrec.base.model:load",
     "load_dataset": "tfrec.data.datasets:load_dataset",
     "read_interactions": "tfrec.data.readers:read_interactions",
     "read_titles": "tfrec.data.readers:read_titles",
     "split": "tfrec.data.splits:split",
 }
-__all__ = ["InputError", "TfrecError", "TrainingError", "UnsuitableError"]
+__all__ = ["DataWarning", "InputError", "TfrecError", "TrainingError", "UnsuitableError"]
 __all__ += _LAZY
 
 

@@ -5,19 +5,19 @@ import shlex
 
 import numpy as np
 
+from tfrec.base.model import Model
+from tfrec.base.registry import MODELS
 from tfrec.cli.folder import new_folder, write_json
-from tfrec.cli.options import CompareOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.results import CLEARLY, timed_fit
 from tfrec.cli.task import data_flags, named_task, own_task, read_own
 from tfrec.cli.terminal import say, table
+from tfrec.cli.training_options import CompareOptions
 from tfrec.data.interactions import Interactions
 from tfrec.data.splits import split
 from tfrec.errors import InputError, TrainingError, UnsuitableError
 from tfrec.evaluation.evaluate import Evaluation, measure
-from tfrec.models import MODELS
-from tfrec.models.base import Model
-from tfrec.models.baselines import Biases, Popularity
+from tfrec.recipes.baselines import Biases, Popularity
 from tfrec.training.monitor import Monitor
 
 _METRIC = "ndcg@10"

@@ -5,41 +5,10 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from tfrec.cli import options
-from tfrec.cli.experiments import EXPERIMENTS
-from tfrec.cli.parsing import Command, help_text, parse
+from tfrec.cli.commands import COMMANDS
+from tfrec.cli.parsing import help_text, parse
 from tfrec.cli.process import prepare_process
-from tfrec.data.options import ReadOptions
 from tfrec.errors import InputError, TfrecError
-from tfrec.models import MODELS
-
-_TRAINING = (options.DataOptions, ReadOptions, options.RunOptions)
-COMMANDS = {
-    **{
-        name: Command("train:run", entry.config_class().__doc__, (entry.config_class(), *_TRAINING))
-        for name, entry in MODELS.items()
-    },
-    "recommend": Command("use:recommend", "List the best items for users.", (options.RecommendOptions,)),
-    "predict": Command("use:predict", "Score pairs of user and item.", (options.PredictOptions, ReadOptions)),
-    "export": Command("use:export", "Publish a saved model for TF Serving.", (options.ExportOptions,)),
-    "compare": Command(
-        "compare:run",
-        "Rank every model that suits the data.",
-        (options.CompareOptions, options.DataOptions, ReadOptions),
-    ),
-    "tune": Command(
-        "tune:run",
-        "Search a model's settings on validation data.",
-        (options.TuneOptions, options.DataOptions, ReadOptions),
-        subjects=tuple(MODELS),
-    ),
-    "reproduce": Command(
-        "reproduce:run",
-        "Run one of the papers' experiments.",
-        (options.ReproduceOptions,),
-        subjects=tuple(EXPERIMENTS),
-    ),
-}
 
 
 def _run(arguments: Sequence[str]) -> None:

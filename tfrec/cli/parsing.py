@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from absl import flags
 
+from tfrec.base.registry import MODELS
 from tfrec.config import ModelConfig, Settings, allowed_values, flag_text
 from tfrec.errors import InputError
-from tfrec.models import MODELS
 
 FLAG_FILE = "run.flags"
 Group = TypeVar("Group", bound=Settings)

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from tfrec.base.model import Model
 from tfrec.cli import plots
 from tfrec.cli.results import Results
 from tfrec.cli.task import Task
 from tfrec.cli.terminal import table
 from tfrec.config import flag_lines
 from tfrec.evaluation.evaluate import Evaluation
-from tfrec.models.base import Model
 from tfrec.training.monitor import Curve
 
 _GROUPS = {"0": 0, "1-4": 1, "5-19": 5, "20-49": 20, "50-199": 50, "200+": 200}

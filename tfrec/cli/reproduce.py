@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tfrec.base.registry import MODELS
 from tfrec.cli import plots
 from tfrec.cli.experiments import EXPERIMENTS, Experiment, Row
 from tfrec.cli.folder import new_folder
-from tfrec.cli.options import ReproduceOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.results import best_test_epoch, timed_fit, watched
 from tfrec.cli.terminal import say, table, write_rows
+from tfrec.cli.training_options import ReproduceOptions
 from tfrec.data.datasets import load_dataset
 from tfrec.evaluation.evaluate import measure
-from tfrec.models import MODELS
 from tfrec.training.monitor import Monitor
 
 

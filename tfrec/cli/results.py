@@ -4,12 +4,12 @@ import dataclasses
 import time
 from typing import Any
 
+from tfrec.base.model import Model
 from tfrec.cli.experiments import PUBLISHED
 from tfrec.data.interactions import Interactions
 from tfrec.data.splits import Split
 from tfrec.evaluation.evaluate import Evaluation, measure
-from tfrec.models.base import Model
-from tfrec.models.baselines import baselines_for
+from tfrec.recipes.baselines import baselines_for
 from tfrec.training.monitor import Monitor
 
 RATING_COLUMNS = ("rmse", "mae", "ndcg", "precision@10", "ndcg@10")

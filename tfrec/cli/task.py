@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from tfrec.cli.options import FILES, DataOptions
+from tfrec.base.model import Model
+from tfrec.cli.options import FILES
 from tfrec.cli.parsing import Call
 from tfrec.cli.terminal import say
+from tfrec.cli.training_options import DataOptions
 from tfrec.data.datasets import load_dataset, load_titles
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import ReadOptions
@@ -16,7 +18,6 @@ from tfrec.data.readers import read_interactions, read_titles
 from tfrec.data.splits import Split, split
 from tfrec.errors import InputError
 from tfrec.evaluation.evaluate import refuse_overlap
-from tfrec.models.base import Model
 
 
 @dataclasses.dataclass(frozen=True)

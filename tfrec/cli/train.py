@@ -3,17 +3,17 @@
 import dataclasses
 import gc
 
+from tfrec.base.model import Model
+from tfrec.base.registry import MODELS
 from tfrec.cli import report
 from tfrec.cli.folder import ResumableFolder, write_json
-from tfrec.cli.options import DataOptions, RunOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.results import Results, timed_fit, watched
 from tfrec.cli.task import Task, data_flags, task_for
 from tfrec.cli.terminal import say, table
+from tfrec.cli.training_options import DataOptions, RunOptions
 from tfrec.cli.use import publish
 from tfrec.errors import InputError, TfrecError
-from tfrec.models import MODELS
-from tfrec.models.base import Model
 from tfrec.storage import write_text
 from tfrec.training.cluster import Cluster, from_environment
 from tfrec.training.monitor import Monitor

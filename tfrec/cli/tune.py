@@ -8,15 +8,15 @@ from typing import Any
 
 import optuna
 
+from tfrec.base.registry import MODELS
 from tfrec.cli.folder import ResumableFolder
-from tfrec.cli.options import TuneOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.task import data_flags, task_for
 from tfrec.cli.terminal import say, table
+from tfrec.cli.training_options import TuneOptions
 from tfrec.config import flag_lines
 from tfrec.errors import InputError, TrainingError
 from tfrec.evaluation.evaluate import measure
-from tfrec.models import MODELS
 from tfrec.storage import write_text
 
 _RESULT = "best.flags"

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from tfrec.base.model import Model, load
 from tfrec.cli.options import ExportOptions, PredictOptions, RecommendOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.terminal import say, write_rows
 from tfrec.data.options import ReadOptions
 from tfrec.data.readers import read_pairs
 from tfrec.errors import InputError
-from tfrec.models.base import Model, load
 
 _REASONS = 3
 

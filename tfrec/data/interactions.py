@@ -3,40 +3,31 @@
 import dataclasses
 import hashlib
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from tfrec.data.ids import Ids
+from tfrec.data.scale import LIKE_ABOVE, STARS, Scale, scale_of
 
-LIKE_ABOVE = 3.5  # stars
-
-
-class Scale(NamedTuple):
-    """The lowest and highest rating. Models work in stars: this range mapped to 1..5."""
-
-    low: float
-    high: float
-
-    @property
-    def star(self) -> float:
-        """The size of one star, in the ratings' own units."""
-        return (self.high - self.low) / 4 or 1.0
-
-    def to_stars(self, ratings: np.ndarray) -> np.ndarray:
-        """Rounded, so that rescaled ratings give the same bits and so the same model."""
-        return np.round(5 - (self.high - ratings) / self.star, 6).astype(np.float32)
+_COLUMNS = ("user", "item", "rating", "time", "weight", "is_target")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Interactions:
     """Events in row order. `user` and `item` are positions in the catalogues `users` and `items`.
 
-    `rating` is set only where `feedback` is "ratings": a count says no more than that the event happened.
-    `dataset` names the named set that this is part of, whose published settings models then take.
-    `notes` say how a table was read.
+    Attributes:
+        rating: Set only where `feedback` is "ratings", since a count says no more than that the event
+            happened. It is NaN where the user met the item but did not rate it.
+        time: Numbers that put each user's events in order. With `has_dates`, microseconds since 1970.
+        dataset: The named set that this is part of, whose published settings models then take.
+        notes: How a table was read.
+        weight: What each event counts for, above 0 and at most 1, where there are kinds of event.
+        is_target: Whether each event is of a kind that is to be predicted. Unset: all are.
+        rating_scale: The scale of the whole file, which its parts keep.
     """
 
     users: Ids
@@ -48,6 +39,10 @@ class Interactions:
     feedback: str = "clicks"
     dataset: str | None = None
     notes: tuple[str, ...] = ()
+    weight: np.ndarray | None = None
+    is_target: np.ndarray | None = None
+    rating_scale: Scale | None = None
+    has_dates: bool = False
 
     @classmethod
     def of(cls, user: Any, item: Any, rating: Any = None, time: Any = None) -> Self:
@@ -74,14 +69,19 @@ class Interactions:
 
     @cached_property
     def scale(self) -> Scale:
-        """The range of the ratings."""
+        """The scale of the ratings."""
         if self.rating is None:
-            return Scale(1.0, 5.0)
-        return Scale(float(self.rating.min()), float(self.rating.max()))
+            return STARS
+        if self.rating_scale is not None:
+            return self.rating_scale
+        given = self.rating[~np.isnan(self.rating)]
+        return scale_of(given) if len(given) else STARS
 
     def stars(self, scale: Scale) -> np.ndarray:
         """The ratings on `scale` mapped to 1..5. An event with no rating is a 5."""
-        return np.full(len(self), 5, np.float32) if self.rating is None else scale.to_stars(self.rating)
+        if self.rating is None:
+            return np.full(len(self), 5, np.float32)
+        return np.nan_to_num(scale.to_stars(self.rating), copy=False, nan=5)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
@@ -89,7 +89,7 @@ class Interactions:
 
     def take(self, rows: np.ndarray) -> Self:
         """The given rows (indices or a mask), with the same catalogues."""
-        columns = {name: getattr(self, name) for name in ("user", "item", "rating", "time")}
+        columns = {name: getattr(self, name) for name in _COLUMNS}
         return self.replace(**{name: array[rows] for name, array in columns.items() if array is not None})
 
     def compacted(self) -> Self:
@@ -108,17 +108,26 @@ class Interactions:
         rank = np.arange(len(self))
         if self.time is not None:
             rank[np.argsort(self.time, kind="stable")] = rank.copy()
-        return self.replace(time=rank)
+        return self.replace(time=rank, has_dates=False)
 
     def as_clicks(self) -> Self:
         """The same events without their ratings."""
         return self.replace(rating=None, feedback="clicks")
 
-    def likes(self, scale: Scale | None = None) -> Self:
-        """The events above 3.5 stars; all of them where there are no ratings."""
+    def rated(self) -> Self:
+        """The events that have a rating."""
         if self.rating is None:
-            return self
-        return self.take((scale or self.scale).to_stars(self.rating) > LIKE_ABOVE)
+            return self.take(np.zeros(len(self), bool))
+        is_unrated = np.isnan(self.rating)
+        return self.take(~is_unrated) if is_unrated.any() else self
+
+    def likes(self, scale: Scale | None = None) -> Self:
+        """The events above 3.5 stars, and those without a rating."""
+        return self if self.rating is None else self.take(self.stars(scale or self.scale) > LIKE_ABOVE)
+
+    def targets(self, scale: Scale | None = None) -> Self:
+        """The events that a list should find: the likes, of the kinds that are to be predicted."""
+        return (self if self.is_target is None else self.take(self.is_target)).likes(scale)
 
     def pair_keys(self) -> np.ndarray:
         """One int64 an event, equal for the events of one user with one item."""
@@ -152,8 +161,8 @@ class Interactions:
     def merged(self) -> Self:
         """One event a pair, sorted by user and item.
 
-        A repeated pair keeps its first time and its latest rating. Ratings given at the same time, or
-        with no time, are averaged.
+        A repeated pair keeps its first time, its largest weight and its latest rating. Ratings given at the
+        same time, or with no time, are averaged.
         """
         keys = self.pair_keys()
         if (keys[1:] > keys[:-1]).all():
@@ -163,17 +172,16 @@ class Interactions:
         is_first = np.diff(keys[order], prepend=-1) > 0
         if is_first.all():
             return events
-        starts, pair = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-        pairs = events.take(starts)
-        latest = np.ones(len(events))
-        if events.time is not None:
-            latest *= events.time == np.maximum.reduceat(events.time, starts)[pair]
-            pairs = pairs.replace(time=np.minimum.reduceat(events.time, starts))
+        starts = np.flatnonzero(is_first)
+        rules = {"time": np.minimum, "weight": np.maximum, "is_target": np.logical_or}
+        combined = {
+            name: rule.reduceat(column, starts)
+            for name, rule in rules.items()
+            if (column := getattr(events, name)) is not None
+        }
         if events.rating is not None:
-            pairs = pairs.replace(
-                rating=np.bincount(pair, events.rating * latest) / np.bincount(pair, latest)
-            )
-        return pairs
+            combined["rating"] = _latest_ratings(events.rating, events.time, is_first)
+        return events.take(starts).replace(**combined)
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
         """Users by items, holding `values` (zeros included), or else 1 for each pair that met."""
@@ -189,13 +197,25 @@ class Interactions:
             "user": self.users.values[self.user],
             "item": self.items.values[self.item],
             "rating": self.rating,
-            "timestamp": self.time,
+            "timestamp": self.time.astype("M8[us]")
+            if self.time is not None and self.has_dates
+            else self.time,
         }
         return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
 
     def fingerprint(self) -> str:
         """A digest of the events, to tell whether data has changed."""
         digest = hashlib.sha256(self.pair_hashes().data)
-        for column in (self.rating, self.time):
+        for column in (self.rating, self.time, self.weight, self.is_target):
             digest.update(b"" if column is None else column.tobytes())
         return digest.hexdigest()
+
+
+def _latest_ratings(rating: np.ndarray, time: np.ndarray | None, is_first: np.ndarray) -> np.ndarray:
+    """For each run of rows that starts at `is_first`, the mean of its latest ratings; NaN if it has none."""
+    pair, counts = np.cumsum(is_first) - 1, ~np.isnan(rating)
+    if time is not None:
+        latest = np.maximum.reduceat(np.where(counts, time, time.min()), np.flatnonzero(is_first))
+        counts &= time == latest[pair]
+    with np.errstate(invalid="ignore"):
+        return np.bincount(pair, np.where(counts, rating, 0)) / np.bincount(pair, counts)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfrec.data.interactions import LIKE_ABOVE, Interactions
+from tfrec.data.interactions import Interactions
+from tfrec.data.scale import LIKE_ABOVE
 from tfrec.data.splits import Split, positions
 
 

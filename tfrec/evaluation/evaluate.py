@@ -10,11 +10,11 @@ from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
 from tfrec.errors import InputError
 from tfrec.evaluation import metrics
-from tfrec.serving import lists
-from tfrec.serving.queries import pair_scores
+from tfrec.scoring import lists
+from tfrec.scoring.queries import pair_scores
 
 if TYPE_CHECKING:
-    from tfrec.models.base import Model
+    from tfrec.base.model import Model
 
 _COVERAGE_AT = 10
 

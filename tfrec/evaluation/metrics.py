@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from tfrec.data.splits import positions
-from tfrec.serving.scorer import FLOOR
+from tfrec.scoring.scorer import FLOOR
 from tfrec.sparse.threads import over_rows
 
 PRECISION_AT, RECALL_AT, NDCG_AT = (1, 5, 10), (1, 5, 10, 20, 50), (10, 100)

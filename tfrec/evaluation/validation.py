@@ -6,7 +6,7 @@ import numpy as np
 
 from tfrec.data.interactions import Interactions
 from tfrec.evaluation import metrics
-from tfrec.serving.scorer import FLOOR
+from tfrec.scoring.scorer import FLOOR
 
 _USERS = 3000
 _SCORES_A_BATCH = 2**23

@@ -1,1 +1,1 @@
-"""From scores to top-k lists, in Python and in the SavedModel."""
+"""The SavedModel that TF Serving loads."""

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfrec.data.interactions import Interactions, Scale
-from tfrec.serving.recommender import Recommender, Scores
-from tfrec.serving.scorer import take
+from tfrec.data.interactions import Interactions
+from tfrec.data.scale import Scale
+from tfrec.scoring.recommender import Recommender, Scores
+from tfrec.scoring.scorer import take
 
 _TEXT, _NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
 

@@ -12,7 +12,7 @@ from tfrec.models.autoencoder.network import Autoencoder
 from tfrec.models.autoencoder.problem import assign, flatten
 from tfrec.models.autoencoder.trainer import StageTrainer
 from tfrec.optimizers.base import Point
-from tfrec.serving.factors import Factors, squashed
+from tfrec.scoring.factors import Factors, squashed
 from tfrec.training.monitor import Monitor
 
 if TYPE_CHECKING:

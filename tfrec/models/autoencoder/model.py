@@ -10,6 +10,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import optimize, sparse
 
+from tfrec.base.model import Arrays
+from tfrec.base.rating import RatingModel
 from tfrec.data.interactions import Interactions
 from tfrec.data.splits import Split
 from tfrec.layers.seeds import seeds
@@ -17,10 +19,8 @@ from tfrec.models.autoencoder.member import train_member
 from tfrec.models.autoencoder.network import Autoencoder
 from tfrec.models.autoencoder.problem import Problem, flatten
 from tfrec.models.autoencoder.trainer import Stage
-from tfrec.models.base import Arrays
-from tfrec.models.baselines import fit_biases, tune_biases
-from tfrec.models.rating import RatingModel
-from tfrec.serving.factors import Factors
+from tfrec.recipes.biases import fit_biases, tune_biases
+from tfrec.scoring.factors import Factors
 from tfrec.storage import prefixed, under
 from tfrec.training.cluster import Cluster
 from tfrec.training.monitor import Monitor
@@ -157,7 +157,9 @@ class AutoencoderModel(RatingModel):
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
         config, pairs = self.config, data.merged()
         if (config.centre or config.companions) and "bias_penalties" not in self.choices:
-            self.choices["bias_penalties"] = list(tune_biases(self, pairs))
+            self.choices["bias_penalties"] = list(
+                tune_biases(self.validation_split(pairs, 0.15, 0), self.scale)
+            )
         if config.validation and "main" not in self.choices:
             part = self.validation_split(pairs, config.validation, config.seed)
             if len(part.test):

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from tfrec.models.autoencoder.network import Affine, Autoencoder, Decoded, encode, masked_loss
 from tfrec.optimizers.base import Objective
-from tfrec.serving.factors import Factors
+from tfrec.scoring.factors import Factors
 from tfrec.sparse.matrix import SparseMatrix
 from tfrec.training.cluster import Cluster
 

@@ -13,7 +13,7 @@ from tfrec.models.autoencoder.problem import Problem
 from tfrec.models.autoencoder.trainer import Stage
 from tfrec.models.autorec.config import AutoRecConfig
 from tfrec.models.autorec.network import AutoRecNetwork
-from tfrec.serving.factors import squashed
+from tfrec.scoring.factors import squashed
 
 
 class AutoRec(AutoencoderModel):

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from tfrec.base.model import Arrays, Model
 from tfrec.data.interactions import Interactions
 from tfrec.data.windows import Windows
 from tfrec.errors import UnsuitableError
 from tfrec.evaluation.validation import RankingValidation
-from tfrec.models.base import Arrays, Model
 from tfrec.models.caser.batches import Batches
 from tfrec.models.caser.config import ACTIVATIONS, CaserConfig
 from tfrec.models.caser.network import CaserNetwork
 from tfrec.models.caser.scorer import CaserScorer, item_keys, queries
 from tfrec.models.caser.trainer import CaserTrainer, best_epochs, is_lazy
-from tfrec.serving.scorer import as_tensor
+from tfrec.scoring.scorer import as_tensor
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Curve, Monitor
 

@@ -5,7 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfrec.models.caser.network import CaserNetwork
-from tfrec.serving.scorer import History, Scorer, take
+from tfrec.scoring.scorer import History, Scorer, take
 
 _USERS_A_STEP = 2**13
 

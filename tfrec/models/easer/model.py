@@ -8,15 +8,16 @@ import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.data.interactions import LIKE_ABOVE, Interactions
+from tfrec.base.model import Arrays, Model
+from tfrec.data.interactions import Interactions
+from tfrec.data.scale import LIKE_ABOVE
 from tfrec.errors import InputError, UnsuitableError
 from tfrec.evaluation.validation import RankingValidation
-from tfrec.models.base import Arrays, Model
 from tfrec.models.easer import pairs as higher_order
 from tfrec.models.easer.config import EASERConfig
 from tfrec.models.easer.inverse import by_users, precision
 from tfrec.models.easer.scorer import EASERScorer
-from tfrec.serving import lists
+from tfrec.scoring import lists
 from tfrec.sparse import kernels
 from tfrec.training import memory
 from tfrec.training.monitor import Monitor

@@ -7,7 +7,7 @@ from scipy import sparse
 from tfrec.errors import InputError
 from tfrec.models.easer.config import EASERConfig
 from tfrec.models.easer.inverse import precision
-from tfrec.serving.scorer import as_tensor
+from tfrec.scoring.scorer import as_tensor
 from tfrec.sparse.gram import gram
 
 

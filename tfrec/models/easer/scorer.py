@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.serving.scorer import History, Scorer, entries, take, with_unknown
+from tfrec.scoring.scorer import History, Scorer, entries, take, with_unknown
 
 
 class EASERScorer(Scorer):

@@ -12,18 +12,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from tfrec.base import saving
+from tfrec.base.registry import MODELS
 from tfrec.config import ModelConfig
 from tfrec.data.ids import Ids
-from tfrec.data.interactions import Interactions, Scale
+from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions, read_pairs, read_titles
+from tfrec.data.scale import Scale
 from tfrec.data.splits import Split, split
 from tfrec.errors import InputError, TfrecError, TrainingError
-from tfrec.models import MODELS, saving
-from tfrec.serving import lists
+from tfrec.scoring import lists
+from tfrec.scoring.queries import pair_scores
+from tfrec.scoring.recommender import Recommender
+from tfrec.scoring.scorer import Scorer
 from tfrec.serving.export import export
-from tfrec.serving.queries import pair_scores
-from tfrec.serving.recommender import Recommender
-from tfrec.serving.scorer import Scorer
 from tfrec.storage import prefixed, under
 from tfrec.training import memory
 from tfrec.training.monitor import Curve, Monitor

@@ -4,12 +4,12 @@ import dataclasses
 
 import numpy as np
 
+from tfrec.base.model import Arrays, Model
 from tfrec.data.interactions import Interactions
 from tfrec.data.splits import Split, split
 from tfrec.errors import UnsuitableError
-from tfrec.models.base import Arrays, Model
-from tfrec.serving.factors import Factors, FactorScorer, fold_in_basis
-from tfrec.serving.scorer import Scorer
+from tfrec.scoring.factors import Factors, FactorScorer, fold_in_basis
+from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import tensorflow as tf
 
-from tfrec.serving.recommender import Recommender, Scores
+from tfrec.scoring.recommender import Recommender, Scores
 
 _SCORES_A_BATCH = 2**22
 _PAIRS_A_BATCH = 2**12

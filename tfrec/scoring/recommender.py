@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.serving.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
+from tfrec.scoring.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
 
 _USERS = tf.TensorSpec([None], tf.int32)
 _LONG_ROW, _BLOCK = 2**14, 128  # in items

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tfrec.data.ids import Ids
-from tfrec.data.interactions import Interactions, Scale
+from tfrec.data.interactions import Interactions
 from tfrec.data.readers import read_interactions
+from tfrec.data.scale import Scale
 from tfrec.errors import InputError
-from tfrec.serving.queries import Queries
-from tfrec.serving.recommender import Recommender
+from tfrec.scoring.queries import Queries
+from tfrec.scoring.recommender import Recommender
 
 type Histories = Iterable[Any] | Mapping[Any, float] | pd.DataFrame | Interactions | None
 

@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 from scipy import linalg, sparse
 
-from tfrec.data.interactions import Scale
-from tfrec.serving.scorer import History, Scorer, take
+from tfrec.data.scale import Scale
+from tfrec.scoring.scorer import History, Scorer, take
 from tfrec.sparse import kernels
 
 _TASTES = 64  # the directions in which a new user is placed

@@ -1,0 +1,1 @@
+"""What makes a trained network a product: the base classes, saving, and the registry of models."""

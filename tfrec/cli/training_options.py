@@ -1,0 +1,81 @@
+"""The flags of the commands that train: which data, how it is split, and where the results go."""
+
+import dataclasses
+
+from tfrec.base.registry import MODELS
+from tfrec.cli.options import PathOptions
+from tfrec.config import setting
+from tfrec.data.options import DATASETS
+from tfrec.errors import InputError
+
+_DATA_DIR = "Where named data sets are kept. Unset: $TFREC_DATA, else your cache folder."
+_OUTPUT_DIR = "The folder to write. Unset: a new one under runs/."
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class DataOptions(PathOptions):
+    """Which data to train and test on."""
+
+    dataset: str | None = setting(None, "A named data set. With no data at all: demo.", choices=DATASETS)
+    data: str | None = setting(None, "Your own file of ratings, counts or clicks.")
+    test_data: str | None = setting(None, "A file to test on, in place of a hold-out from --data.")
+    train_root: str | None = setting(None, "A training file of Caser's authors, taken in row order.")
+    test_root: str | None = setting(None, "The test file that goes with --train_root.")
+    items: str | None = setting(None, "A table of item ids and titles.")
+    data_dir: str | None = setting(None, _DATA_DIR)
+    split_seed: int | None = setting(
+        None, "Seed of the split. On a named set it draws a fresh one.", low=0, below=2**31
+    )
+    test_fraction: float = setting(
+        0.2, "The share of each user's items held out from --data.", above=0, below=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if sum(source is not None for source in (self.dataset, self.data, self.train_root)) > 1:
+            raise InputError("give only one of --dataset, --data and --train_root")
+        if self.test_data:
+            self.require("data")
+        if self.test_root:
+            self.require("train_root")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunOptions(PathOptions):
+    """Where a training run writes."""
+
+    output_dir: str | None = setting(None, _OUTPUT_DIR)
+    export_dir: str | None = setting(None, "Also publish the model here, for TF Serving.")
+    resume: str | None = setting(None, "Go on with the interrupted run in this folder.")
+    checkpoint_seconds: float = setting(60.0, "The least time between two checkpoints.", low=0)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CompareOptions(PathOptions):
+    """What to compare."""
+
+    models: tuple[str, ...] = setting(tuple(MODELS), "The models to try.", choices=tuple(MODELS))
+    seed: int = setting(0, "Every model's seed.", low=0, below=2**31)
+    output_dir: str | None = setting(None, _OUTPUT_DIR)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TuneOptions(PathOptions):
+    """How long to search. A model's flag that is given stays fixed."""
+
+    budget_seconds: float = setting(600.0, "No trial starts after this long.", above=0)
+    n_trials: int | None = setting(None, "Stop after this many trials in all.", low=1)
+    output_dir: str | None = setting(None, _OUTPUT_DIR)
+    resume: str | None = setting(None, "Go on with the search in this folder.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReproduceOptions(PathOptions):
+    """Where and how often to run an experiment."""
+
+    dataset: str = setting("ml-100k", "The named data set.", choices=DATASETS)
+    data_dir: str | None = setting(None, _DATA_DIR)
+    repeats: int | None = setting(
+        None, "Runs of each row, with seeds from 0. Unset: the experiment's own.", low=1
+    )
+    output_dir: str | None = setting(None, _OUTPUT_DIR)
