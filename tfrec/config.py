@@ -154,6 +154,9 @@ class ModelConfig(Settings):
     max_memory_gb: float | None = setting(
         None, "Refuse to train if the process would grow beyond this.", above=0
     )
+    include_seen: bool = setting(
+        False, "Repeats are targets, and the model's lists may hold items that the user has met."
+    )
 
     @classmethod
     def presets(cls) -> list[str]:

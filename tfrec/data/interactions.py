@@ -197,9 +197,7 @@ class Interactions:
             "user": self.users.values[self.user],
             "item": self.items.values[self.item],
             "rating": self.rating,
-            "timestamp": self.time.astype("M8[us]")
-            if self.time is not None and self.has_dates
-            else self.time,
+            "timestamp": np.asarray(self.time, "M8[us]") if self.has_dates else self.time,
         }
         return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
 

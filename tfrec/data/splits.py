@@ -45,3 +45,9 @@ def split(data: Interactions, fraction: float = 0.2, seed: int = 0) -> Split:
         np.minimum.at(cut, data.user[held], data.time[held])
         kept &= data.time <= cut[data.user]
     return Split(data.take(kept), data.take(held))
+
+
+def validation_split(data: Interactions, fraction: float, seed: int) -> Split:
+    """Cut validation data from training data, the way that the test data was cut."""
+    is_random = data.dataset and data.rating is not None
+    return split(data.replace(time=None) if is_random else data, fraction, seed)
