@@ -1,11 +1,11 @@
 """Caser's training examples: windows over each user's history, and negatives for them."""
 
-import numba
 import numpy as np
 from scipy import sparse
 
 from tfrec.data.interactions import Interactions
 from tfrec.data.splits import positions
+from tfrec.sparse.compiled import kernel
 
 
 class Windows:
@@ -42,7 +42,7 @@ class Windows:
         return self._before(self._starts[1:], np.arange(len(self._starts) - 1), self.L)
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _skip_seen(nth: np.ndarray, starts: np.ndarray, stops: np.ndarray, unseen_before: np.ndarray) -> None:
     for row in range(len(nth)):
         own = unseen_before[starts[row] : stops[row]]

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from scipy import sparse
 
+from tfrec.sparse.compiled import kernel
 from tfrec.sparse.threads import aligned, over_rows
 
 _Csr = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _product(first: int, last: int, left: _Csr, right: _Csr, ends: np.ndarray, out: np.ndarray) -> None:
     (indptr, inner, weights), (starts, columns, values) = left, right
     for row in range(first, last):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from tfrec.sparse.compiled import kernel
 from tfrec.sparse.lanes import LANES, load, multiply_add, splat, store, total
 from tfrec.sparse.threads import aligned, over_rows
 
-_kernel = numba.njit(nogil=True, cache=True)
 _TILE_ROWS = 2**14
 _ENTRIES_A_VISIT = 24  # fewer entries of a row in a block do not repay the visit
 _NONE = np.empty(0, np.int32)
@@ -28,7 +28,7 @@ class _Entries(NamedTuple):
     values: np.ndarray  # for `multiply`; else empty
 
 
-@_kernel
+@kernel
 def _select(
     first: int,
     last: int,
@@ -55,7 +55,7 @@ def _select(
         bounds[-1, row] = n
 
 
-@_kernel
+@kernel
 def _tile(rows: int) -> np.ndarray:
     raw = np.zeros(rows * LANES + 16, np.float32)
     return raw[(16 - raw.ctypes.data % 64 // 4) :]
@@ -73,13 +73,13 @@ def _part(dense: np.ndarray, row: int, column: int, spare: np.ndarray) -> object
     return load(spare, 0)
 
 
-@_kernel
+@kernel
 def _pack(dense: np.ndarray, start: int, stop: int, column: int, tile: np.ndarray, spare: np.ndarray) -> None:
     for row in range(start, min(stop, len(dense))):
         store(tile, (row - start) * LANES, _part(dense, row, column, spare))
 
 
-@_kernel
+@kernel
 def _multiply(first: int, last: int, entries: _Entries, dense: np.ndarray, out: np.ndarray) -> None:
     """`first` and `last` count through the rows of the first `LANES` columns of `out`, then of the next."""
     (block, bounds, offsets, _, values), (n_rows, width) = entries, out.shape
@@ -101,7 +101,7 @@ def _multiply(first: int, last: int, entries: _Entries, dense: np.ndarray, out: 
                         target[place] = spare[place]
 
 
-@_kernel
+@kernel
 def _sample(
     first: int, last: int, entries: _Entries, left: np.ndarray, right: np.ndarray, out: np.ndarray
 ) -> None:
