@@ -90,7 +90,7 @@ def test_a_killed_run_resumes_and_refuses_changes(run, data, tmp_path):
     process = python(
         ROOT / "run_autorec.py", *flags, "--output_dir=cut", "--checkpoint_seconds=0", cwd=tmp_path
     )
-    while process.poll() is None and not Path("cut/checkpoints/training.npz").exists():
+    while process.poll() is None and not any(Path("cut/checkpoints").rglob("training.npz")):
         time.sleep(0.01)
     process.send_signal(signal.SIGKILL)
     process.communicate()

@@ -44,7 +44,7 @@ def test_a_killed_worker_ends_the_run_and_it_resumes_with_only_the_chief_writing
     folders, script, run = two_folders(tmp_path), ROOT / "run_autorec.py", tmp_path / "chief" / "run"
     flags = ["--hidden=8", "--max_iter=200", "--epoch_iter=1", "--output_dir=run", "--checkpoint_seconds=0"]
     chief, other = start(script, *flags, folders=folders)
-    while chief.poll() is None and not (run / "checkpoints" / "training.npz").exists():
+    while chief.poll() is None and not any((run / "checkpoints").rglob("training.npz")):
         time.sleep(0.01)
     other.kill()
     other.communicate()

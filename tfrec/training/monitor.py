@@ -1,6 +1,7 @@
 """The epoch loop of every model: progress, learning curves, early stopping and checkpoints."""
 
 import dataclasses
+import hashlib
 import time
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -35,16 +36,28 @@ class Monitor:
     """How a `fit` is observed. Nothing here changes the model that comes out.
 
     `watch` is scored after each epoch for the learning curves alone. With a `checkpoints` folder, a fit of
-    the same data and settings goes on from where an earlier one was stopped.
+    the same data and settings goes on from where an earlier one was stopped. Any other fit starts afresh,
+    and leaves those checkpoints alone.
     """
 
     progress: bool = False
     watch: Interactions | None = None
-    checkpoints: Path | None = None
+    checkpoints: str | Path | None = None
     checkpoint_seconds: float = 60.0
     cluster: Cluster = dataclasses.field(default_factory=from_environment)
     name: str = ""
     curves: dict[str, Curve] = dataclasses.field(default_factory=dict)
+
+    def for_fit(self, identity: str) -> Self:
+        """For one fit: no curves yet, and only the checkpoints of fits with the same `identity`.
+
+        Args:
+            identity: Text that changes whenever the data, the settings or the choices do.
+        """
+        if not self.checkpoints:
+            return dataclasses.replace(self, curves={})
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return dataclasses.replace(self, curves={}, checkpoints=Path(self.checkpoints) / digest)
 
     def within(self, name: str, **changes: Any) -> Self:
         """For a part of the work, whose curves and checkpoints go under `name`."""
@@ -59,7 +72,7 @@ class Monitor:
     def train(self, name: str, trainer: Trainer, epochs: int) -> Curve:
         """Run up to `epochs` epochs, and return their figures."""
         label = f"{self.name} {name}".strip()
-        file = self.checkpoints and Path(self.checkpoints) / f"{label.replace(' ', '_')}.npz"
+        file = self.checkpoints and Path(self.checkpoints).expanduser() / f"{label.replace(' ', '_')}.npz"
         curve: Curve = []
         if file and file.exists():
             saved = read_state(file)
