@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from tfrec.data.ids import Ids
+from tfrec.data.order import follows_item_ids
 from tfrec.data.scale import LIKE_ABOVE, STARS, Scale, scale_of
 
 _COLUMNS = ("user", "item", "rating", "time", "weight", "is_target")
@@ -140,15 +141,39 @@ class Interactions:
             pd.util.hash_array(self.users.hashes ^ salt)[self.user] + self.items.hashes[self.item]
         )
 
+    def is_sorted_by_item(self) -> bool:
+        """Whether each user's rows follow the item ids, so that row order is no order of events."""
+        rows = np.argsort(self.user, kind="stable")
+        return follows_item_ids(self.items, self.item, rows, np.diff(self.user[rows]) == 0)
+
+    def has_order(self) -> bool:
+        """Whether histories have a real order: by their times or, where those say nothing, by their rows."""
+        times_tell = self.time is not None and (self.time < self.last_times()[self.user]).any()
+        return bool(times_tell) or not self.is_sorted_by_item()
+
     def time_order(self, seed: int = 0) -> np.ndarray:
-        """Rows by user and then time. Ties, and rows with no time, go by a hash of user and item."""
+        """Rows by user and then time. Rows with no time go by a hash of `seed`, user and item.
+
+        Equal times keep their row order if each user's rows are in time order, unless they are merely
+        sorted by item id. Otherwise they go by the hash, so that shuffling the rows changes nothing.
+        """
         keys = self.user.astype(np.int64)
         if self.time is not None:
+            rows = np.argsort(self.user, kind="stable")
+            if self._rows_settle_ties(rows, self.time[rows]):
+                return rows
             moments, rank = np.unique(self.time, return_inverse=True)
             keys = keys * len(moments) + rank
             seed = 0
         shuffled = np.argsort(self.pair_hashes(seed))
         return shuffled[np.argsort(keys[shuffled], kind="stable")]
+
+    def _rows_settle_ties(self, rows: np.ndarray, times: np.ndarray) -> bool:
+        same_user = np.diff(self.user[rows]) == 0
+        if (same_user & (times[1:] < times[:-1])).any():
+            return False
+        is_tie = same_user & (times[1:] == times[:-1])
+        return not (is_tie.any() and follows_item_ids(self.items, self.item, rows, is_tie))
 
     def last_times(self) -> np.ndarray:
         """Each user's latest time; empty where there are no times."""

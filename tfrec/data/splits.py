@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from tfrec.data.interactions import Interactions
+from tfrec.data.order import positions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -14,13 +15,6 @@ class Split:
     train: Interactions
     test: Interactions
     history: Interactions | None = None
-
-
-def positions(sorted_users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For rows sorted by user: each row's place among its user's rows, and how many these are."""
-    counts = np.bincount(sorted_users)
-    starts = np.cumsum(counts) - counts
-    return np.arange(len(sorted_users)) - starts[sorted_users], counts[sorted_users]
 
 
 def split(data: Interactions, fraction: float = 0.2, seed: int = 0) -> Split:
@@ -47,7 +41,7 @@ def split(data: Interactions, fraction: float = 0.2, seed: int = 0) -> Split:
     return Split(data.take(kept), data.take(held))
 
 
-def validation_split(data: Interactions, fraction: float, seed: int) -> Split:
+def validation_split(data: Interactions, fraction: float, seed: int, include_seen: bool = False) -> Split:
     """Cut validation data from training data, the way that the test data was cut."""
     is_random = data.dataset and data.rating is not None
     return split(data.replace(time=None) if is_random else data, fraction, seed)

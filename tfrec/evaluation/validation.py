@@ -13,14 +13,26 @@ _SCORES_A_BATCH = 2**23
 
 
 class RankingValidation:
-    """The `targets` of a sample of users, ranked among the `items` (all by default) not met in `train`."""
+    """The `targets` of a sample of the users in `train`, ranked among `items` (all by default).
+
+    Without `include_seen`, what a user met in `train` is neither ranked nor a target.
+    """
 
     def __init__(
-        self, train: Interactions, targets: Interactions, seed: int, items: np.ndarray | None = None
+        self,
+        train: Interactions,
+        targets: Interactions,
+        seed: int,
+        items: np.ndarray | None = None,
+        include_seen: bool = False,
     ) -> None:
         columns = slice(None) if items is None else items
         seen, wanted = train.matrix()[:, columns], targets.matrix()[:, columns]
-        users = np.flatnonzero(np.diff(wanted.indptr))
+        if not include_seen:
+            wanted = wanted > seen
+        is_known = np.bincount(train.user, minlength=len(train.users)) > 0
+        users = np.flatnonzero(is_known & (np.diff(wanted.indptr) > 0))
+        self._include_seen = include_seen
         self._users = np.sort(np.random.default_rng(seed).permutation(users)[:_USERS])
         self._unmet = np.flatnonzero(seen.sum(0) == 0)
         self._seen, self._wanted = seen[self._users], wanted[self._users]
@@ -34,7 +46,9 @@ class RankingValidation:
         for start in range(0, len(self), size):
             batch = slice(start, start + size)
             scores, wanted = scores_of(self._users[batch]), self._wanted[batch]
-            scores[self._seen[batch].nonzero()] = scores[:, self._unmet] = FLOOR
+            scores[:, self._unmet] = FLOOR
+            if not self._include_seen:
+                scores[self._seen[batch].nonzero()] = FLOOR
             ranks.append(metrics.target_ranks(scores, wanted.indptr, wanted.indices))
         return (
             metrics.ranking_metrics(self._wanted.nonzero()[0], np.concatenate(ranks), False).mean().to_dict()
