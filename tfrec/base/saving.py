@@ -3,26 +3,15 @@
 import json
 import re
 import uuid
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from tfrec.errors import InputError
-from tfrec.storage import read_state, write_state, write_text
+from tfrec.storage import DAMAGE, expanded, read_state, write_state, write_text
 
 FORMAT = 1
 _INDEX = "model.json"
 _ARCHIVE = re.compile(r"arrays-[0-9a-f]{32}\.npz")
-DAMAGE = (
-    OSError,
-    ValueError,
-    KeyError,
-    TypeError,
-    IndexError,
-    EOFError,
-    zipfile.BadZipFile,
-    NotImplementedError,
-)
 
 
 def _index(folder: Path) -> dict[str, Any]:
@@ -38,6 +27,7 @@ def _index(folder: Path) -> dict[str, Any]:
 
 def write(folder: Path, description: dict[str, Any], state: dict[str, Any]) -> None:
     """Save a model. An earlier one stays whole until `model.json` is replaced, which is the last step."""
+    folder = expanded(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; a model is saved as a folder")
     try:
@@ -46,16 +36,19 @@ def write(folder: Path, description: dict[str, Any], state: dict[str, Any]) -> N
         raise InputError(f"{folder / _INDEX} is not a model of this tfrec; save to another folder") from None
     archive = f"arrays-{uuid.uuid4().hex}.npz"
     write_state(folder / archive, state)
-    write_text(
-        folder / _INDEX, json.dumps({"format": FORMAT, **description, "arrays": archive}, indent=1) + "\n"
-    )
+    index = {"format": FORMAT, **description, "arrays": archive}
+    try:
+        write_text(folder / _INDEX, json.dumps(index, indent=1) + "\n")
+    except OSError:
+        (folder / archive).unlink()
+        raise
     if earlier:
         (folder / earlier).unlink(missing_ok=True)
 
 
 def find(path: Path) -> Path:
     """The model's folder: `path`, or `model/` inside it if it is a run's."""
-    for folder in (path, path / "model"):
+    for folder in (expanded(path), expanded(path) / "model"):
         if (folder / _INDEX).is_file():
             return folder
     raise InputError(f"{path} is not a saved model: it has no {_INDEX}")

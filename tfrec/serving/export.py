@@ -11,8 +11,10 @@ import tensorflow as tf
 
 from tfrec.data.interactions import Interactions
 from tfrec.data.scale import Scale
+from tfrec.forks import refuse_forked_child
 from tfrec.scoring.recommender import Recommender, Scores
 from tfrec.scoring.scorer import take
+from tfrec.storage import expanded, writing
 
 _TEXT, _NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
 
@@ -77,8 +79,36 @@ def _write_warmup(folder: Path, signatures: dict, example: dict[str, list]) -> N
             writer.write(log.SerializeToString())
 
 
+def _disk_error(error: tf.errors.OpError) -> str:
+    """The system's words, from "{{node}} hidden/file; No space left on device [Op:SaveV2]"."""
+    return error.message.partition(" [Op:")[0].rpartition("; ")[2].partition("\n")[0]
+
+
+def _write_version(root: tf.Module, signatures: dict, example: dict[str, list], base: Path) -> Path:
+    base.mkdir(parents=True, exist_ok=True)
+    # The server polls `base` for numbered folders, so a version gets its number only when it is whole.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=base) as holder:
+        partial = Path(holder) / "model"
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        try:
+            tf.saved_model.save(root, str(partial), signatures, options)
+            _write_warmup(partial, signatures, example)
+        except tf.errors.OpError as error:  # TensorFlow's own form of a full disk
+            raise OSError(_disk_error(error)) from error
+        while True:
+            taken = [int(path.name) for path in base.iterdir() if path.name.isdecimal()]
+            version = base / str(max(taken, default=0) + 1)
+            try:
+                os.rename(partial, version)
+                return version
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # else another export took the number
+                    raise
+
+
 def export(recommender: Recommender, seen: Interactions, scale: Scale | None, base: Path) -> Path:
     """Write the next numbered version under `base`. With a `scale`, histories come with ratings."""
+    refuse_forked_child()
     users, items = (ids.text.to_numpy(object) for ids in (seen.users, seen.items))
     root = tf.Module()
     root.users, root.items = _table(users), _table(items)
@@ -94,19 +124,6 @@ def export(recommender: Recommender, seen: Interactions, scale: Scale | None, ba
         "ratings": [[scale and scale.high]],
     }
 
-    base.mkdir(parents=True, exist_ok=True)
-    # The server polls `base` for numbered folders, so a version gets its number only when it is whole.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=base) as holder:
-        partial = Path(holder) / "model"
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(root, str(partial), signatures, options)
-        _write_warmup(partial, signatures, example)
-        while True:
-            taken = [int(path.name) for path in base.iterdir() if path.name.isdecimal()]
-            version = base / str(max(taken, default=0) + 1)
-            try:
-                os.rename(partial, version)
-                return version
-            except OSError as error:
-                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # else another export took the number
-                    raise
+    base = expanded(base)
+    with writing(base):
+        return _write_version(root, signatures, example, base)

@@ -1,5 +1,6 @@
 """Running a Numba kernel on every core, into arrays that TensorFlow takes without a copy."""
 
+import functools
 import itertools
 import math
 import os
@@ -10,9 +11,14 @@ from typing import Any
 import numpy as np
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Not Numba's own pool: its idle threads spin, and take the cores from TensorFlow's.
-_POOL = ThreadPoolExecutor(CORES, "tfrec")
 _ALIGNMENT = 64
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A pool for each process id, since a forked child has none of its parent's threads."""
+    # Not Numba's own pool: its idle threads spin, and take the cores from TensorFlow's.
+    return ThreadPoolExecutor(CORES, "tfrec")
 
 
 def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
@@ -28,7 +34,7 @@ def over_rows(kernel: Callable[..., None], work: np.ndarray, *arguments: Any) ->
     parts = CORES if work[-1] > 2000 else 1
     cuts = [0, *np.searchsorted(work, np.arange(1, parts) * (work[-1] / parts)).tolist(), len(work) - 1]
     own, *others = itertools.pairwise(cuts)
-    running = [_POOL.submit(kernel, *rows, *arguments) for rows in others]
+    running = [_pool(os.getpid()).submit(kernel, *rows, *arguments) for rows in others]
     kernel(*own, *arguments)
     for future in running:
         future.result()
@@ -36,4 +42,4 @@ def over_rows(kernel: Callable[..., None], work: np.ndarray, *arguments: Any) ->
 
 def each(function: Callable[[Any], Any], values: Iterable[Any]) -> list[Any]:
     """`function` of every value, on all cores."""
-    return list(_POOL.map(function, values))
+    return list(_pool(os.getpid()).map(function, values))

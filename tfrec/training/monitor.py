@@ -9,7 +9,9 @@ from typing import Any, Protocol, Self
 from tqdm import tqdm
 
 from tfrec.data.interactions import Interactions
-from tfrec.storage import prefixed, read_state, under, write_state
+from tfrec.errors import InputError
+from tfrec.forks import refuse_forked_child
+from tfrec.storage import DAMAGE, expanded, prefixed, read_state, under, write_state
 from tfrec.training.cluster import Cluster, from_environment
 
 Curve = list[dict[str, float]]
@@ -29,6 +31,18 @@ class Trainer(Protocol):
 
     def restore(self, state: dict[str, Any]) -> None:
         """The inverse of `state`."""
+
+
+def _restore(trainer: Trainer, checkpoint: Path) -> Curve:
+    """Put `trainer` where `checkpoint` left it, and return the figures of the epochs until then."""
+    try:
+        saved = read_state(checkpoint)
+    except DAMAGE as error:
+        raise InputError(
+            f"cannot read the checkpoint {checkpoint} ({error}); delete it to train that stage from its start"
+        ) from None
+    trainer.restore(under("trainer", saved))
+    return saved["curve"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +68,7 @@ class Monitor:
         Args:
             identity: Text that changes whenever the data, the settings or the choices do.
         """
+        refuse_forked_child()
         if not self.checkpoints:
             return dataclasses.replace(self, curves={})
         digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -72,13 +87,8 @@ class Monitor:
     def train(self, name: str, trainer: Trainer, epochs: int) -> Curve:
         """Run up to `epochs` epochs, and return their figures."""
         label = f"{self.name} {name}".strip()
-        file = self.checkpoints and Path(self.checkpoints).expanduser() / f"{label.replace(' ', '_')}.npz"
-        curve: Curve = []
-        if file and file.exists():
-            saved = read_state(file)
-            curve = saved["curve"]
-            trainer.restore(under("trainer", saved))
-            del saved
+        file = expanded(self.checkpoints) / f"{label.replace(' ', '_')}.npz" if self.checkpoints else None
+        curve = _restore(trainer, file) if file and file.exists() else []
         started = saved_at = time.monotonic()
         with self.cluster.guard(), self.bar(name, epochs, len(curve)) as bar:
             self.cluster.require_same(
