@@ -22,12 +22,15 @@ def rows_of(data):
 
 
 @given(ROWS, st.booleans(), st.floats(0.05, 0.95), st.randoms())
+@pytest.mark.filterwarnings("ignore::tfrec.DataWarning")
 def test_a_split_leaks_nothing_and_ignores_row_order(rows, timed, fraction, random):
     def split(rows):
+        rows = [(9, 0, 1, 1), (9, 1, 1, 0), *rows]  # out of time order, so that the rows settle no tie
         return tfrec.split(tfrec.Interactions.of(*np.array(rows).T[: 3 + timed]), fraction, seed=3)
 
     parts, shuffled = split(rows), split(random.sample(rows, len(rows)))
     train, test = rows_of(parts.train), rows_of(parts.test)
+    rows = [(9, 0), (9, 1), *rows]
     assert (train, test) == (rows_of(shuffled.train), rows_of(shuffled.test))
     assert not {row[:2] for row in train} & {row[:2] for row in test}
     assert {row[:2] for row in train + test} == {row[:2] for row in rows}

@@ -14,6 +14,7 @@ _LAZY = {
     "Monitor": "tfrec.training.monitor:Monitor",
     "Split": "tfrec.data.splits:Split",
     "evaluate": "tfrec.evaluation.evaluate:evaluate",
+    "folds": "tfrec.data.splits:folds",
     "load": "tfrec.base.model:load",
     "load_dataset": "tfrec.data.datasets:load_dataset",
     "read_interactions": "tfrec.data.readers:read_interactions",

@@ -1,19 +1,21 @@
 """The named data sets."""
 
+import datetime
 import io
 import os
 
 import numpy as np
 import pandas as pd
 
-from tfrec.data import protocols
+from tfrec.data.cut import N_FOLDS, Cut, check_choice
 from tfrec.data.downloads import Source, Wheel, data_folder, download, read_local
 from tfrec.data.generated import generate
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import DATASETS, ReadOptions
+from tfrec.data.protocols import PROTOCOLS
 from tfrec.data.readers import interactions_from, titles_from
-from tfrec.data.splits import Split
+from tfrec.data.splits import TEST_FRACTION, Split, fold_numbers, one_fold, split
 from tfrec.data.tables import parse_text
 from tfrec.errors import InputError, UnsuitableError
 
@@ -82,15 +84,15 @@ def _douban(raw: bytes) -> tuple[Interactions, np.ndarray]:
         raise InputError(f"douban's {SOURCES['douban'].ratings} is damaged: {error}") from None
     items, users = (Ids(np.arange(size)) for size in ratings.shape)
     columns = user.astype(np.int32), item.astype(np.int32), ratings[item, user].astype(np.float64)
-    return Interactions(users, items, *columns, feedback="ratings"), is_test
+    return Interactions(users, items, *columns, feedback="ratings", dataset="douban"), is_test
 
 
 def _read(
     name: str, data_dir: str | os.PathLike | None, progress: bool
 ) -> tuple[Interactions, np.ndarray | None]:
-    """All events, and which are in the publisher's test set if there is one."""
+    """All events in the publisher's row order, and which are in the publisher's test set if there is one."""
     if name == "demo":
-        return generate(500, 300, 25_000), None
+        return generate(500, 300, 25_000).replace(dataset=name), None
     if name not in SOURCES:
         raise InputError(
             f"--dataset must be one of {', '.join(DATASETS)}, not {name!r}; for a file use --data"
@@ -103,15 +105,20 @@ def _read(
     if name == "douban":
         return _douban(raw)
     table = parse_text(raw, str(root / source.folder / source.ratings))
-    data = interactions_from(table, ReadOptions(feedback="ratings")).in_row_order().replace(notes=())
+    data = interactions_from(table, ReadOptions(feedback="ratings")).replace(dataset=name, notes=())
     return data, np.arange(len(data)) < _U1_TEST_ROWS if name == "ml-100k" else None
+
+
+def _as_the_papers_order(data: Interactions) -> Interactions:
+    """The papers sort by time, and leave equal times in row order."""
+    return data if data.time is None or data.dataset == "demo" else data.in_row_order()
 
 
 def load_events(
     name: str, data_dir: str | os.PathLike | None = None, *, progress: bool = False
 ) -> Interactions:
     """All events of a named set, unsplit."""
-    return _read(name, data_dir, progress)[0].replace(dataset=name)
+    return _as_the_papers_order(_read(name, data_dir, progress)[0])
 
 
 def load_dataset(
@@ -120,22 +127,39 @@ def load_dataset(
     *,
     protocol: str = "ratings",
     split_seed: int | None = None,
+    by: str | None = None,
+    test_from: str | datetime.date | None = None,
+    fraction: float = TEST_FRACTION,
+    fold: int | None = None,
     progress: bool = False,
 ) -> Split:
     """A named set, found in `data_dir` or downloaded there, split as a paper splits it.
 
     `protocol` is "ratings" (GLocal-K, AutoRec), "held_out_users" (EASE) or "sequences" (Caser).
     A `split_seed` draws a fresh split in place of the published one.
+
+    `by`, `test_from` and `fraction` are those of `split`, and `fold` is one of five, from 1: on ML-100K,
+    u1 to u5. They replace only the paper's cut, and keep its choice of events.
     """
-    if protocol not in protocols.PROTOCOLS:
-        raise InputError(f"protocol must be one of {', '.join(protocols.PROTOCOLS)}, not {protocol!r}")
+    if protocol not in PROTOCOLS:
+        raise InputError(f"protocol must be one of {', '.join(PROTOCOLS)}, not {protocol!r}")
+    check_choice(by, test_from, fold)
+    paper = PROTOCOLS[protocol]
     data, is_test = _read(name, data_dir, progress)
-    data = data.replace(dataset=name)
     if protocol == "sequences" and data.time is None:
         raise UnsuitableError(f"{name} has no time order; use glocalk, autorec or easer")
+    if by or test_from:
+        if data.time is not None:  # keeps the dates, and lets the rows settle equal ones
+            data = data.take(np.argsort(data.time, kind="stable"))
+        return split(paper.select(data), fraction, split_seed or 0, by=by, test_from=test_from)
+    data = _as_the_papers_order(data)
+    if fold:
+        numbers = fold_numbers(data, N_FOLDS, split_seed)
+        return one_fold(paper.select(data), numbers[paper.uses(data)] if paper.uses else numbers, fold)
     if protocol == "ratings" and is_test is not None and split_seed is None:
+        data = data.replace(cut=Cut("random", "the publisher's test set"))
         return Split(data.take(~is_test), data.take(is_test))
-    return protocols.PROTOCOLS[protocol](data, split_seed or 0)
+    return paper.split(paper.select(data), split_seed or 0)
 
 
 def load_titles(name: str, data_dir: str | os.PathLike | None = None) -> pd.Series | None:

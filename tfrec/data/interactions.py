@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from tfrec.data.cut import Cut
 from tfrec.data.ids import Ids
 from tfrec.data.order import follows_item_ids
 from tfrec.data.scale import LIKE_ABOVE, STARS, Scale, scale_of
@@ -29,6 +30,7 @@ class Interactions:
         weight: What each event counts for, above 0 and at most 1, where there are kinds of event.
         is_target: Whether each event is of a kind that is to be predicted. Unset: all are.
         rating_scale: The scale of the whole file, which its parts keep.
+        cut: How this was split, if it is a part of a split.
     """
 
     users: Ids
@@ -44,6 +46,7 @@ class Interactions:
     is_target: np.ndarray | None = None
     rating_scale: Scale | None = None
     has_dates: bool = False
+    cut: Cut | None = None
 
     @classmethod
     def of(cls, user: Any, item: Any, rating: Any = None, time: Any = None) -> Self:
@@ -133,6 +136,13 @@ class Interactions:
     def pair_keys(self) -> np.ndarray:
         """One int64 an event, equal for the events of one user with one item."""
         return self.user.astype(np.int64) * len(self.items) + self.item
+
+    def is_among(self, other: Interactions) -> np.ndarray:
+        """Whether each event's user also meets its item in `other`, which may have other catalogues."""
+        user, item = other.users.find(self.users.values), other.items.find(self.items.values)
+        user, item = user[self.user], item[self.item]
+        keys, others = user.astype(np.int64) * len(other.items) + item, np.sort(other.pair_keys())
+        return (user >= 0) & (item >= 0) & (np.append(others, -1)[np.searchsorted(others, keys)] == keys)
 
     def pair_hashes(self, seed: int = 0) -> np.ndarray:
         """One uint64 an event that depends only on the seed and the text of its user and item."""

@@ -1,17 +1,10 @@
-"""Places within histories, and whether the order of rows says anything."""
+"""Whether the order of rows says anything."""
 
 import numpy as np
 
 from tfrec.data.ids import Ids
 
 _SORTED_SHARE = 0.99
-
-
-def positions(sorted_users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For rows sorted by user: each row's place among its user's rows, and how many these are."""
-    counts = np.bincount(sorted_users)
-    starts = np.cumsum(counts) - counts
-    return np.arange(len(sorted_users)) - starts[sorted_users], counts[sorted_users]
 
 
 def follows_item_ids(items: Ids, item: np.ndarray, rows: np.ndarray, is_step: np.ndarray) -> bool:
