@@ -154,7 +154,7 @@ def split(
             f"{n_dropped:,} later repeats of training pairs are on neither side of the split; "
             "--include_seen makes repeats targets"
         )
-    return _without_test_ids(parts)
+    return parts
 
 
 def fold_numbers(data: Interactions, n_folds: int, seed: int | None) -> np.ndarray:
