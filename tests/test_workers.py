@@ -5,10 +5,12 @@ import socket
 import time
 
 import numpy as np
+import pytest
 
 import tfrec
 from tests.support import ROOT, assert_close, output_of, python
 from tests.worker import losses_and_gradients
+from tfrec.training.cluster import from_environment
 
 
 def start(*arguments, folders):
@@ -27,6 +29,23 @@ def two_folders(root):
     for name in ("chief", "other"):
         (root / name).mkdir()
     return root / "chief", root / "other"
+
+
+@pytest.mark.parametrize(
+    ("roles", "task", "message"),
+    [
+        (["worker", "evaluator"], {"type": "evaluator", "index": 0}, "no task of type 'evaluator'"),
+        (["master"], {"type": "master", "index": 0}, "no task of type 'master'"),
+        (["master", "worker"], {"type": "worker", "index": 0}, "no task of type 'master'"),
+        (["worker"], {"type": "worker", "index": 1}, "a member of"),
+        (["chief", "worker"], {}, "a member of"),
+    ],
+)
+def test_a_task_that_would_train_alone_is_refused(monkeypatch, roles, task, message):
+    cluster = {role: ["127.0.0.1:0"] for role in roles}
+    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": cluster, "task": task}))
+    with pytest.raises(tfrec.InputError, match=message):
+        from_environment.__wrapped__()
 
 
 def test_two_workers_get_the_one_process_loss_and_gradient(tmp_path):
@@ -51,6 +70,7 @@ def test_a_killed_worker_ends_the_run_and_it_resumes_with_only_the_chief_writing
     _, err = chief.communicate(timeout=200)
     assert chief.returncode == 1, err
     assert "lost contact with another worker" in err and "Traceback" not in err
+    assert "waiting for worker 1 at 127.0.0.1:" in err.splitlines()[0]
 
     outputs = [output_of(worker) for worker in start(script, f"--resume={run}", folders=folders)]
     assert "AutoRec" in outputs[0] and outputs[1] == ""

@@ -1,7 +1,10 @@
 """Hyperparameters, declared once. Flags, validation, saved settings and the docs derive from them."""
 
+import csv
 import dataclasses
 import difflib
+import io
+import json
 import math
 import numbers
 import types
@@ -52,10 +55,27 @@ def allowed_values(field: dataclasses.Field) -> str:
     return ", ".join(field.metadata["choices"]) or bounds
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's and pandas's scalars and arrays as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _elements(field: dataclasses.Field, element: type, value: Any) -> Sequence[Any]:
+    """The values of a list setting, which may be one value, or text as it is typed after the flag."""
+    if not isinstance(value, str):
+        return value if isinstance(value, list | tuple | range) else [value]
+    try:
+        return [element(word) for word in flags.ListParser().parse(value)]
+    except ValueError:
+        wanted = {int: "whole numbers", float: "numbers"}.get(element, "values")
+        raise InputError(f"--{field.name} must be {wanted} with commas between them, not {value!r}") from None
+
+
 def _checked(field: dataclasses.Field, kind: Any, value: Any) -> Any:
+    value = _plain(value)
     if typing.get_origin(kind) is tuple:
         element = typing.get_args(kind)[0]
-        values = value if isinstance(value, list | tuple) else [value]
+        values = _elements(field, element, value)
         if not values:
             raise InputError(f"--{field.name} needs at least one value")
         return tuple(_checked(field, element, one) for one in values)
@@ -74,14 +94,25 @@ def _checked(field: dataclasses.Field, kind: Any, value: Any) -> Any:
 
 def flag_text(value: Any) -> str:
     """A value as it is typed after `--name=`."""
+    value = _plain(value)
     if isinstance(value, tuple | list):
-        return ",".join(map(str, value))
+        row = io.StringIO()
+        csv.writer(row).writerow(value)
+        return row.getvalue().removesuffix("\r\n")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def decoded(argument: str) -> str:
+    """`argument`, with the bytes that the locale could not decode read as UTF-8."""
+    return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def flag_lines(values: Mapping[str, Any]) -> str:
-    """The text of a flag file that sets `values`."""
-    return "".join(f"--{name}={flag_text(value)}\n" for name, value in values.items() if value is not None)
+    """The text of a flag file that sets `values`. A flag that a bare line would change is a JSON string."""
+    lines = [decoded(f"--{name}={flag_text(value)}") for name, value in values.items() if value is not None]
+    return "".join(
+        f"{line if line.isprintable() and line == line.strip() else json.dumps(line)}\n" for line in lines
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

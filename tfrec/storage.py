@@ -42,10 +42,10 @@ def writing(path: Path) -> Iterator[None]:
     """Report the system's errors as a failure to write `path`, whichever hidden file they are about."""
     try:
         yield
-    except WriteError:
-        raise
     except OSError as error:
-        failure = WriteError(f"cannot write {path}: {error.strerror or error}")
+        if isinstance(error, WriteError) or error.errno is None:  # not the system's: a failed download, say
+            raise
+        failure = WriteError(f"cannot write {path}: {error.strerror}")
         failure.errno = error.errno
         raise failure from error
 

@@ -1,13 +1,14 @@
 """The `tfrec` command. Nothing heavy is imported until the flags are known to be sound."""
 
-import os
 import pkgutil
 import sys
 from collections.abc import Sequence
 
+from tfrec.cli import locks
 from tfrec.cli.commands import COMMANDS
 from tfrec.cli.parsing import help_text, parse
 from tfrec.cli.process import prepare_process
+from tfrec.cli.streams import plain_data_warnings, plain_log, unbreakable_printing
 from tfrec.errors import InputError, TfrecError
 
 
@@ -24,16 +25,20 @@ def _run(arguments: Sequence[str]) -> None:
         return
     call = parse(name, COMMANDS[name], rest)
     prepare_process()
-    pkgutil.resolve_name(f"tfrec.cli.{COMMANDS[name].function}")(call)
+    function = pkgutil.resolve_name(f"tfrec.cli.{COMMANDS[name].function}")
+    try:
+        with plain_data_warnings(), plain_log():
+            function(call)
+    finally:
+        locks.release()
 
 
+@unbreakable_printing()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (TfrecError, OSError, MemoryError) as error:
         print(f"error: {error or type(error).__name__}", file=sys.stderr)
         return 1

@@ -1,29 +1,23 @@
-"""The checks on paths that all commands share, and the flags of those that use a saved model."""
+"""What all commands' flags share, and the flags of those that use a saved model."""
 
 import dataclasses
-from pathlib import Path
 
 from tfrec.config import Settings, setting
 from tfrec.errors import InputError
 
+# The flags that name a file to read, or a folder or a glob of its parts.
 FILES = ("data", "test_data", "train_root", "test_root", "items")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PathOptions(Settings):
-    """Checks that the files to read exist, and that the folders to write can."""
+    """Flags among which are paths. `tfrec.cli.paths` checks those against the disk, once."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, value in vars(self).items():
             if value == "":
                 raise InputError(f"--{name} is empty")
-            if value and name in (*FILES, "model_dir") and not Path(value).expanduser().exists():
-                raise InputError(f"--{name}: {value} does not exist")
-            if value and name in ("output_dir", "export_dir"):
-                nearest = next(path for path in (Path(value), *Path(value).parents) if path.exists())
-                if not nearest.is_dir():
-                    raise InputError(f"--{name}: {nearest} is a file, not a folder")
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -42,7 +36,10 @@ class _ModelOptions(PathOptions):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _TableOptions(_ModelOptions):
-    output: str | None = setting(None, "A .csv or .parquet file to write. Unset: standard output.")
+    output: str | None = setting(
+        None,
+        "A .csv, .tsv, .jsonl or .parquet file to write. Text may add .gz. Unset: standard output.",
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -57,7 +54,9 @@ class RecommendOptions(_TableOptions):
     k: int = setting(10, "Items in a list.", low=1)
     candidates: tuple[str, ...] | None = setting(None, "Recommend only these item ids.")
     exclude: tuple[str, ...] | None = setting(None, "Never recommend these item ids.")
-    include_seen: bool = setting(False, "Also recommend items that the user has met.")
+    include_seen: bool | None = setting(
+        None, "Also recommend items that the user has met. Unset: as the model was trained."
+    )
     explain: bool = setting(False, "EASER only: add the history items that count most for each row.")
     encoding: str | None = setting(None, "The text encoding of --items, where it is not UTF-8 or UTF-16.")
     items: str | None = setting(None, "A table of item ids and titles.")

@@ -10,10 +10,13 @@ from typing import Any, TypeVar
 from absl import flags
 
 from tfrec.base.registry import MODELS
-from tfrec.config import ModelConfig, Settings, allowed_values, flag_text
+from tfrec.cli.flag_files import FLAG_FILE, read_flags, system_path, without_flag_files
+from tfrec.cli.paths import PATH_FLAGS, check_paths
+from tfrec.config import ModelConfig, Settings, allowed_values, decoded, flag_text
 from tfrec.errors import InputError
 
-FLAG_FILE = "run.flags"
+# Lists that are declared as text, because Python also gives them as dicts or numbers.
+_TEXT_LISTS = ("event_weights", "target_events", "unrated")
 Group = TypeVar("Group", bound=Settings)
 
 
@@ -49,29 +52,47 @@ def _parsed(groups: Sequence[type[Settings]], arguments: Sequence[str]) -> tuple
     for group in groups:
         group.define_flags(registry)
     try:
-        return registry, registry(["tfrec", *arguments])[1:]
+        return registry, registry(["tfrec", *map(decoded, arguments)])[1:]
     except flags.UnrecognizedFlagError as error:
         close = difflib.get_close_matches(error.flagname, list(registry), n=1)
         hint = f"did you mean --{close[0]}?" if close else "--help lists them"
         raise InputError(f"there is no flag --{error.flagname}; {hint}") from None
-    except (flags.Error, UnicodeError) as error:
+    except (flags.Error, ValueError) as error:
         raise InputError(str(error).removeprefix("ERROR:: ")) from None
 
 
+def _refuse_repeated_lists(typed: flags.FlagValues) -> None:
+    """A second list could be meant to extend the first or to replace it."""
+    for name in typed:
+        if typed[name].present > 1 and (isinstance(typed[name].value, list) or name in _TEXT_LISTS):
+            raise InputError(
+                f"--{name} is given more than once; give it once, with commas between its values"
+            )
+
+
+def _given(group: type[Settings], registry: flags.FlagValues) -> dict[str, Any]:
+    values = group.given(registry)
+    return values | {name: system_path(values[name]) for name in values.keys() & PATH_FLAGS}
+
+
 def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
-    """Check every flag. A resumed run starts from the flags that it had."""
+    """Check every flag. The command line beats a flag file, which beats the flags that a resumed run had."""
     groups = command.groups_for(arguments)
-    registry, words = _parsed(groups, arguments)
+    typed, named_files = without_flag_files(arguments)
+    _refuse_repeated_lists(_parsed(groups, typed)[0])
+    from_files, files = read_flags(named_files)
+    registry, words = _parsed(groups, [*from_files, *typed])
     if "resume" in registry and registry.resume:
-        file = Path(registry.resume) / FLAG_FILE
+        file = Path(system_path(registry.resume)) / FLAG_FILE
         if not file.is_file():
             raise InputError(f"--resume={registry.resume} is not a run's folder: it has no {FLAG_FILE}")
-        registry, words = _parsed(groups, [f"--flagfile={file}", *arguments])
+        from_files, files = read_flags([file, *named_files])
+        registry, words = _parsed(groups, [*from_files, *typed])
     if command.subjects and (len(words) != 1 or words[0] not in command.subjects):
         raise InputError(f"tfrec {name} takes one of {', '.join(command.subjects)}")
     if words and not command.subjects:
         raise InputError(f"unexpected {words[0]!r}; flags are written --name=value")
-    call = Call(name, words[0] if words else name, {group: group.given(registry) for group in groups})
+    call = Call(name, words[0] if words else name, {group: _given(group, registry) for group in groups})
     for group, values in call.given.items():
         if issubclass(group, ModelConfig):
             group.resolve(
@@ -79,6 +100,7 @@ def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
             )
         else:
             group.create(values)
+    check_paths({flag: value for values in call.given.values() for flag, value in values.items()}, files)
     return call
 
 

@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import logging
 import os
 import platform
 import sys
@@ -21,6 +22,8 @@ def prepare_process() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Under a read-only home it takes a temporary folder for its cache, and would say so at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     stderr = os.dup(2)
     # Modules are never garbage, and looking through them would take a second at each end of the process.
     gc.disable()

@@ -12,10 +12,13 @@ import pandas as pd
 from tfrec.base.model import Model, load
 from tfrec.cli.options import ExportOptions, PredictOptions, RecommendOptions
 from tfrec.cli.parsing import Call
-from tfrec.cli.terminal import say, write_rows
+from tfrec.cli.rows import write_rows
+from tfrec.cli.terminal import say
+from tfrec.data.ids import Ids
 from tfrec.data.options import ReadOptions
 from tfrec.data.readers import read_pairs
 from tfrec.errors import InputError
+from tfrec.formulas import unguarded
 
 _REASONS = 3
 
@@ -30,6 +33,11 @@ def _reasons(model: Any, row: Any, history: Any) -> str:
     )
 
 
+def _ids(typed: tuple[str, ...] | None, catalogue: Ids) -> list[str] | None:
+    """The ids of a flag, which may have been copied from CSV output."""
+    return None if typed is None else unguarded(pd.Series(typed), catalogue.text).tolist()
+
+
 def recommend(call: Call) -> None:
     """Write lists as they are made."""
     options = call[RecommendOptions]
@@ -38,19 +46,21 @@ def recommend(call: Call) -> None:
         model.with_titles(options.items, options.encoding)
     if options.explain and not hasattr(model, "explain"):
         raise InputError(f"--explain needs an EASER model, and this is {type(model).__name__}")
-    history: Any = options.history
+    users, items = model.seen.users, model.seen.items
+    history: Any = _ids(options.history, items)
     if options.ratings:
         history = dict(zip(history, options.ratings, strict=True))
-    filters = {
-        "candidates": options.candidates,
-        "exclude": options.exclude or (),
-        "include_seen": options.include_seen,
+    filters: dict[str, Any] = {
+        "candidates": _ids(options.candidates, items),
+        "exclude": _ids(options.exclude, items) or (),
     }
+    if options.include_seen is not None:
+        filters["include_seen"] = options.include_seen
     strangers, ignored = 0, 0
 
     def frames() -> Iterator[pd.DataFrame]:
         nonlocal strangers, ignored
-        for frame in model.recommend_batches(options.users, options.k, history, **filters):
+        for frame in model.recommend_batches(_ids(options.users, users), options.k, history, **filters):
             strangers += int(((frame["rank"] == 1) & ~frame["known"]).sum())
             ignored = frame.attrs["unknown_items"]
             if options.explain:
@@ -59,7 +69,7 @@ def recommend(call: Call) -> None:
                 )
             yield frame
 
-    write_rows(frames(), options.output)
+    write_rows(frames(), options.output, (users.text, items.text))
     if ignored:
         say(f"{ignored} unknown item(s) in the history were ignored")
     if strangers:
@@ -70,9 +80,12 @@ def predict(call: Call) -> None:
     """Write each pair's score, in the file's order."""
     options = call[PredictOptions]
     users, items = read_pairs(options.data or "", **call.given[ReadOptions])
-    scores, known = load(options.model_dir or "").score_pairs(users, items)
+    model = load(options.model_dir or "")
+    user_ids, item_ids = model.seen.users.text, model.seen.items.text
+    users, items = unguarded(users, user_ids), unguarded(items, item_ids)
+    scores, known = model.score_pairs(users, items)
     columns = {"user": users.to_numpy(), "item": items.to_numpy(), "score": scores, "known": known}
-    write_rows([pd.DataFrame(columns)], options.output)
+    write_rows([pd.DataFrame(columns)], options.output, (user_ids, item_ids))
     if not known.all():
         say(f"{(~known).sum():,} pair(s) have an unknown user or item, marked known=false")
 

@@ -14,7 +14,7 @@ from tfrec.data.scale import Scale
 from tfrec.forks import refuse_forked_child
 from tfrec.scoring.recommender import Recommender, Scores
 from tfrec.scoring.scorer import take
-from tfrec.storage import expanded, writing
+from tfrec.storage import WriteError, expanded, writing
 
 _TEXT, _NUMBERS = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
 
@@ -94,7 +94,7 @@ def _write_version(root: tf.Module, signatures: dict, example: dict[str, list], 
             tf.saved_model.save(root, str(partial), signatures, options)
             _write_warmup(partial, signatures, example)
         except tf.errors.OpError as error:  # TensorFlow's own form of a full disk
-            raise OSError(_disk_error(error)) from error
+            raise WriteError(f"cannot write {base}: {_disk_error(error)}") from error
         while True:
             taken = [int(path.name) for path in base.iterdir() if path.name.isdecimal()]
             version = base / str(max(taken, default=0) + 1)

@@ -7,6 +7,7 @@ from the summed gradient. So the weights stay equal without being sent.
 import contextlib
 import functools
 import json
+import logging
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,6 +16,9 @@ import numpy as np
 import tensorflow as tf
 
 from tfrec.errors import InputError, TrainingError
+
+_ROLES = ("chief", "worker")
+_log = logging.getLogger(__name__)
 
 
 class Cluster:
@@ -79,15 +83,34 @@ class Cluster:
             ) from error
 
 
+def _peers(config: dict[str, Any]) -> list[str]:
+    """The other workers that `config` names, each as its role, its number and its address."""
+    jobs, task = config.get("cluster", {}), config.get("task", {})
+    # The workers need nothing from an evaluator, so it is enough that it is refused itself.
+    for role in (task.get("type", "worker"), *jobs.keys() - {"evaluator"}):
+        if role not in _ROLES:
+            raise ValueError(f"tfrec has no task of type {role!r}; make every task a chief or a worker")
+    addresses = {(role, index): one for role in _ROLES for index, one in enumerate(jobs.get(role, []))}
+    own = (task.get("type"), int(task.get("index", 0)))
+    if not addresses or (len(addresses) == 1 and not task):
+        return []
+    if own not in addresses:
+        raise ValueError(f'its "task" must give the type and index of a member of its "cluster", not {task}')
+    return [f"{role} {index} at {one}" for (role, index), one in addresses.items() if (role, index) != own]
+
+
 @functools.cache
 def from_environment() -> Cluster:
     """The cluster that `TF_CONFIG` describes. It must be joined before any other TensorFlow op runs."""
     try:
-        jobs = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster", {})
-        if len(jobs.get("chief", [])) + len(jobs.get("worker", [])) < 2:
+        peers = _peers(json.loads(os.environ.get("TF_CONFIG") or "{}"))
+        if not peers:
             return Cluster()
         if len(tf.config.get_visible_devices("GPU")) > 1:
             raise InputError("a worker takes one GPU: start one for each, and set CUDA_VISIBLE_DEVICES")
-        return Cluster(tf.distribute.MultiWorkerMirroredStrategy())
-    except (ValueError, AttributeError, RuntimeError, tf.errors.OpError) as error:
+        _log.info("TF_CONFIG: waiting for %s", ", ".join(peers))
+        cluster = Cluster(tf.distribute.MultiWorkerMirroredStrategy())
+    except (ValueError, TypeError, AttributeError, RuntimeError, tf.errors.OpError) as error:
         raise InputError(f"cannot join the workers in TF_CONFIG: {error}") from None
+    _log.info("TF_CONFIG: all %d workers have joined", cluster.size)
+    return cluster
