@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfrec.config import decoded
 from tfrec.data.interactions import Interactions
 from tfrec.data.scale import Scale
 from tfrec.forks import refuse_forked_child
@@ -68,7 +69,7 @@ def _write_warmup(folder: Path, signatures: dict, example: dict[str, list]) -> N
     from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
     (folder / "assets.extra").mkdir()
-    with tf.io.TFRecordWriter(str(folder / "assets.extra" / "tf_serving_warmup_requests")) as writer:
+    with tf.io.TFRecordWriter(decoded(str(folder / "assets.extra" / "tf_serving_warmup_requests"))) as writer:
         for name, signature in signatures.items():
             log = PredictionLog()
             log.predict_log.request.model_spec.signature_name = name
@@ -91,7 +92,8 @@ def _write_version(root: tf.Module, signatures: dict, example: dict[str, list], 
         partial = Path(holder) / "model"
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         try:
-            tf.saved_model.save(root, str(partial), signatures, options)
+            # TensorFlow takes a path as UTF-8, whatever the locale.
+            tf.saved_model.save(root, decoded(str(partial)), signatures, options)
             _write_warmup(partial, signatures, example)
         except tf.errors.OpError as error:  # TensorFlow's own form of a full disk
             raise WriteError(f"cannot write {base}: {_disk_error(error)}") from error
