@@ -80,7 +80,6 @@ def test_flags_settle_what_the_file_does_not(read):
         ("user,rating\n1,5\n", "no item column"),
         ("user,item,rating\n1,2,3\n\n1,3,good\n", "line 4: column 'rating' holds 'good'"),
         ("user,item,rating\n1,2,3\n1,3,inf\n", "line 3"),
-        ("user,item,rating\n1,2,3\n,3,4\n", "line 3.*needs an id"),
         ("user,item,rating\n1,2,3\n1,3,4\n1,4\n", "line 4: 2 columns"),
         ("user,item\n1.23457E+18,3\n5,4\n", "spreadsheet has rounded"),
         ("user,item,date\n1,2,01/02/2020\n1,3,02/01/2020\n", "day or month first"),

@@ -14,9 +14,11 @@ from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import DATASETS, ReadOptions
 from tfrec.data.protocols import PROTOCOLS
-from tfrec.data.readers import interactions_from, titles_from
+from tfrec.data.reading.delimited import parse_delimited
+from tfrec.data.reading.events import events_from
+from tfrec.data.reading.text import decode
+from tfrec.data.reading.titles import titles_from
 from tfrec.data.splits import TEST_FRACTION, Split, fold_numbers, one_fold, split
-from tfrec.data.tables import parse_text
 from tfrec.errors import InputError, UnsuitableError
 
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens"
@@ -104,8 +106,9 @@ def _read(
         raw = read_local(name, source, source.ratings, root) or b""
     if name == "douban":
         return _douban(raw)
-    table = parse_text(raw, str(root / source.folder / source.ratings))
-    data = interactions_from(table, ReadOptions(feedback="ratings")).replace(dataset=name, notes=())
+    path = str(root / source.folder / source.ratings)
+    table = parse_delimited(decode(raw, path), path, ReadOptions())
+    data = events_from(table, ReadOptions(), values_are_ratings=True).replace(dataset=name, notes=())
     return data, np.arange(len(data)) < _U1_TEST_ROWS if name == "ml-100k" else None
 
 
@@ -170,4 +173,5 @@ def load_titles(name: str, data_dir: str | os.PathLike | None = None) -> pd.Seri
         return None
     encoding = "latin-1" if name in ("ml-100k", "ml-1m") else "utf-8"
     separator = {"ml-100k": "|", "ml-1m": "::", "ml-10m": "::"}.get(name, ",")
-    return titles_from(parse_text(raw, f"{name}'s titles", encoding, separator))
+    place = f"{name}'s titles"
+    return titles_from(parse_delimited(decode(raw, place, encoding), place, ReadOptions(sep=separator)))

@@ -1,5 +1,6 @@
 """User and item ids: labels that are looked up by text and handed back as they came."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
@@ -9,13 +10,15 @@ import pandas as pd
 
 from tfrec.errors import InputError
 
+WHOLE_NUMBER = r"(0|-?[1-9][0-9]{0,14})(\.0)?"  # short enough to have passed through a float unharmed
+
 
 def _one_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         if abs(float(value)) > (2**24 if isinstance(value, np.float32) else 2**53):
             raise InputError(f"the id {value} is a float that has lost digits; give ids as integers or text")
         return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def as_text(values: pd.Index) -> pd.Index:
@@ -23,6 +26,12 @@ def as_text(values: pd.Index) -> pd.Index:
     if values.inferred_type in ("string", "integer"):
         return values.astype(str)
     return pd.Index([_one_text(value) for value in values.to_numpy()], dtype=str)
+
+
+def _other_spelling(text: str) -> str:
+    if not re.fullmatch(WHOLE_NUMBER, text):
+        return text
+    return text.removesuffix(".0") if text.endswith(".0") else f"{text}.0"
 
 
 def _factorized(values: Iterable[Any]) -> tuple[np.ndarray, pd.Index]:
@@ -47,7 +56,8 @@ class Ids:
         text = as_text(distinct)
         keys = text
         if len(text) and text.str.fullmatch(r"[0-9]+").all():
-            keys = text.str.zfill(int(text.str.len().max())) + text
+            digits = text.str.lstrip("0")  # numbers sort by their length, and then by their digits
+            keys = digits.str.len().astype(str).str.zfill(10) + digits + text
         position, _ = pd.factorize(keys, sort=True)
         _, first = np.unique(position, return_index=True)
         return cls(distinct[first]), position.astype(np.int32)[codes]
@@ -56,9 +66,16 @@ class Ids:
         return len(self.values)
 
     def find(self, values: Iterable[Any]) -> np.ndarray:
-        """The position of each of `values`, or -1 for one that is not here."""
+        """The position of each of `values`, or -1 for one that is not here.
+
+        A whole number that is not here as it is spelled is looked up with or without ".0".
+        """
         codes, distinct = _factorized(values)
-        return np.append(self.text.get_indexer(as_text(distinct)), -1).astype(np.int32)[codes]
+        text = as_text(distinct)
+        found = self.text.get_indexer(text)
+        if (is_absent := found < 0).any():
+            found[is_absent] = self.text.get_indexer([_other_spelling(one) for one in text[is_absent]])
+        return np.append(found, -1).astype(np.int32)[codes]
 
     def locate(self, values: Iterable[Any]) -> np.ndarray:
         """As `find`, with the position after the last for an id that is not here."""

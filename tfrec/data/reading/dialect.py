@@ -1,0 +1,106 @@
+"""How delimited text is punctuated: its separator and its quoting."""
+
+import collections
+import csv
+import dataclasses
+import io
+import re
+from collections.abc import Iterator
+
+from tfrec.data.reading.names import is_header
+from tfrec.data.reading.table import Doubt
+from tfrec.errors import InputError
+
+STAND_IN = "\x1f"  # parsers take one ASCII character, so this stands for any other separator
+_SEPARATORS = ("\t", "::", ";", "|", ",", " ")  # those that are rarer inside a cell come first
+
+type Record = tuple[int, list[str]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Dialect:
+    """The separator, the quotation mark, and the character that escapes a quotation mark."""
+
+    sep: str
+    quote: str | None = '"'
+    escape: str | None = None
+
+    def records(self, text: str, source: str) -> Iterator[Record]:
+        """Each row that has any content, with the number of its first line."""
+        reader = csv.reader(
+            io.StringIO(text, newline=""),
+            delimiter=self.sep,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+        )
+        line = 1
+        try:
+            for row in reader:
+                if "".join(row).strip():
+                    yield line, row
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(
+                f"{source}, line {line}: a cell is too long; if the file has no quoting, give --quote=none"
+            ) from None
+
+    def stray_quote(self, text: str) -> int | None:
+        """The line of the first cell that starts with a quotation mark but does not end with one."""
+        if self.quote is None or self.quote not in text:
+            return None
+        mark, edge = re.escape(self.quote), re.escape(self.sep) + r"\r\n"
+        inside = (
+            rf"(?:[^{mark}\\]++|\\.|{mark}{mark})*+"
+            if self.escape
+            else rf"[^{mark}]*+(?:{mark}{mark}[^{mark}]*+)*+"
+        )
+        quoted_cell = rf"(?<![^{edge}]){mark}{inside}{mark}(?=[{edge}]|[ \t]*(?:[{edge}]|\Z))"
+        within_cell = rf"(?<=[^{edge}]){mark}"
+        sound = re.match(rf"(?s)[^{mark}]*+(?:(?:{quoted_cell}|{within_cell})[^{mark}]*+)*+", text)
+        assert sound is not None
+        return None if sound.end() == len(text) else len(re.findall(r"\r\n|\r|\n", text[: sound.end()])) + 1
+
+
+def named_separator(sep: str) -> str:
+    """The separator that `--sep` means."""
+    if re.search(r'["\r\n]', sep):
+        raise InputError(f"--sep cannot be {sep!r}")
+    return {"\\t": "\t", "tab": "\t", "space": " "}.get(sep, sep)
+
+
+def filled_width(row: list[str]) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _evenness(rows: list[list[str]]) -> int:
+    """The most rows that have one width, of two or more, with or without their empty last cells."""
+    split = [row for row in rows if filled_width(row) > 1]
+    tallies = (collections.Counter(map(width, split)) for width in (len, filled_width))
+    return max(max(tally.values(), default=0) for tally in tallies)
+
+
+def find_separator(head: str, source: str) -> str:
+    """The separator that gives a header, or else the first that splits the rows about as evenly as any."""
+    unquoted = re.sub(r'(?<![^\s,;|:])"[^"]*"(?![^\s,;|:])', lambda cell: re.sub(r"\W", "", cell[0]), head)
+    lines = [re.sub(" +", " ", line).strip(" ") for line in unquoted.splitlines() if re.search(r"\w", line)][
+        :200
+    ]
+    rows = {sep: [line.split(sep) for line in lines] for sep in _SEPARATORS}
+    evenness = {sep: _evenness(rows[sep]) for sep in _SEPARATORS}
+    most = max(evenness.values())
+    with_header = [
+        sep for sep in _SEPARATORS if evenness[sep] > most / 2 and any(map(is_header, rows[sep][:20]))
+    ]
+    if most > 1 or (most and len(lines) < 3):
+        return next(
+            sep for sep in [*with_header, *_SEPARATORS] if sep in with_header or evenness[sep] >= 0.7 * most
+        )
+    marks = [
+        mark for mark in re.findall(r"[^\w\"]", "".join(lines[:1])) if all(mark in line for line in lines)
+    ]
+    reason = (
+        f"cannot tell what separates the columns of {source}, which starts {head[:60]!r}; name it with --sep"
+    )
+    raise Doubt(reason, **({"sep": marks[0]} if marks else {}))
