@@ -37,20 +37,19 @@ def agreement(name: str, **settings: Any) -> dict[str, float]:
 
     A gradient's error is that of the worst variable, against its own largest value.
     """
-    from tfrec.models.autoencoder.problem import flatten
+    from tfrec.optimizers.variables import flatten
+    from tfrec.training.cluster import Cluster
 
     data, figures = generate(*ML_10M, 10**7), {}
     model = tfrec.MODELS[name].model_class()(preset="official", **settings)
-    model.know(data)
-    problem = model.problem(data)
-    network = model.built_network(problem.shape, len(data))
+    member = model.member_class(model.config)
+    problem, network = member.problem(data, None, Cluster()), member.new_network(data)
     x = flatten(network.trainable_variables)
     ends = np.cumsum([np.prod(variable.shape) for variable in network.trainable_variables])
-    for stage in model.stages(network, problem):
-        encoder = stage.encoder()
-        found = problem.objective(network, encoder)(x)
+    for stage in member.stages():
+        found = problem.objective(network, stage.arguments)(x)
         with mock.patch("tfrec.sparse.matrix.has_gpu", return_value=True):
-            wanted = problem.objective(network, encoder)(x)
+            wanted = problem.objective(network, stage.arguments)(x)
         pairs = zip(*(np.split(point.gradient.numpy(), ends[:-1]) for point in (found, wanted)), strict=True)
         error = max(np.abs(a - b).max() / np.abs(b).max() for a, b in pairs if b.any())
         figures[f"{stage.name} loss"] = abs(found.loss / wanted.loss - 1)

@@ -50,7 +50,7 @@ class scope:
         """The same, as a list."""
         return list(self.variables.values())
 
-    def layer(self, name: str, create: Callable[[int], Any], shape: tf.TensorShape) -> Any:
+    def layer(self, name: str, create: Callable[[int | None], Any], shape: tf.TensorShape) -> Any:
         """The layer called `name`, which is `create(seed)` the first time."""
         if name not in self._layers:
             with tf.init_scope():
@@ -82,15 +82,18 @@ def kernel_layer(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """activation(x (W * K) + b), and the layer's penalty."""
     x = tf.cast(x, tf.float32)
-    layer = _current().layer(name, lambda seed: KernelLayer(n_hid, n_dim, seed=seed), x.shape)
+    layer = _current().layer(
+        name, lambda seed: KernelLayer(n_hid, n_dim, seed=seed, dtype="float32"), x.shape
+    )
     _require_shape(name, (*layer.W.shape, layer.n_dim), (x.shape[1], n_hid, n_dim))
-    layer.lambda_s, layer.lambda_2 = lambda_s, lambda_2
-    kernel, penalty = layer.kernel_and_penalty()
-    return activation(x @ kernel + layer.b), penalty
+    layer.activation, layer.lambda_s, layer.lambda_2 = activation, lambda_s, lambda_2
+    return layer(x), layer.losses[-1]
 
 
 def global_kernel(input: tf.Tensor, gk_size: int, dot_scale: float) -> tf.Tensor:
     """The [gk_size, gk_size, 1, 1] kernel pooled from `input`."""
-    layer = _current().layer("/conv_kernel", lambda seed: GlobalKernel(gk_size, seed=seed), input.shape)
+    layer = _current().layer(
+        "/conv_kernel", lambda seed: GlobalKernel(gk_size, seed=seed, dtype="float32"), input.shape
+    )
     _require_shape("conv_kernel", tuple(layer.conv_kernel.shape), (input.shape[0], gk_size**2))
     return layer(input) * dot_scale

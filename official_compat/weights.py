@@ -5,19 +5,22 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
+from tfrec.base.training_data import TrainingData
+from tfrec.base.weights import load_weights
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
-from tfrec.data.scale import Scale
+from tfrec.data.scale import STARS
+from tfrec.data.windows import Windows
 from tfrec.errors import InputError
-from tfrec.models.caser.model import Caser
-from tfrec.models.glocalk.model import GLocalK
+from tfrec.models.caser.network import CaserNetwork
+from tfrec.recipes.caser.model import Caser
+from tfrec.recipes.glocalk.model import GLocalK, GLocalKMember
 
 
 class _Weights(dict[str, np.ndarray]):
@@ -31,14 +34,6 @@ class _Weights(dict[str, np.ndarray]):
 
     def __missing__(self, name: str) -> np.ndarray:
         raise InputError(f"the weights have no {name!r}, only {', '.join(self)}")
-
-    def assign_to(self, variables: Mapping[str, keras.Variable]) -> None:
-        for name, variable in variables.items():
-            if self[name].shape != tuple(variable.shape):
-                raise InputError(
-                    f"{name} has the shape {self[name].shape}, but the data needs {tuple(variable.shape)}"
-                )
-            variable.assign(self[name])
 
 
 def _checkpoint(prefix: str | os.PathLike) -> dict[str, np.ndarray]:
@@ -61,23 +56,19 @@ def import_glocalk(
     ratings.eliminate_zeros()
     items, users = (Ids(np.arange(size)) for size in ratings.shape)
     columns = ratings.col.astype(np.int32), ratings.row.astype(np.int32), ratings.data.astype(np.float64)
+    fine_tuning: dict[str, Any] = {"epoch_f": 0}
+    if "conv_kernel" in found:
+        fine_tuning = {"gk_size": math.isqrt(found["conv_kernel"].shape[1])}
     model = GLocalK(
         preset="official",
         n_hid=found["0/W"].shape[1],
         n_dim=found["0/u"].shape[2],
         n_layers=sum(name.endswith("/W") for name in found) - 1,
         dot_scale=dot_scale,
-        **(
-            {"gk_size": math.isqrt(found["conv_kernel"].shape[1])}
-            if "conv_kernel" in found
-            else {"epoch_f": 0}
-        ),
+        **fine_tuning,
     )
-    model.know(Interactions(users, items, *columns, feedback="ratings"), Scale(1.0, 5.0))
-    network = model.built_network(ratings.shape, ratings.nnz)
-    found.assign_to(network.named_weights())
-    model.adopt(network)
-    return model
+    model.training_data = TrainingData.of(Interactions(users, items, *columns, feedback="ratings"), STARS)
+    return model.with_network(load_weights(GLocalKMember(model.config).new_network(model.seen), found))
 
 
 def import_caser(
@@ -109,7 +100,6 @@ def import_caser(
         ours[name] = table[rows]
     _, d, nh = filters[0].shape
     model = Caser(preset="official", L=L, d=d, nv=nv, nh=nh, ac_conv=ac_conv, ac_fc=ac_fc)
-    model.know(events)
-    _Weights(ours).assign_to(model.new_network(events.shape).named_weights())
-    model.arrays = model.arrays_of(ours, events.take(events.time_order()))
-    return model
+    model.training_data = TrainingData.of(events)
+    model.arrays = {"last_sequences": Windows(events.take(events.time_order()), L, 1).last_sequences()}
+    return model.with_network(load_weights(CaserNetwork.of(model.config, *events.shape), ours))

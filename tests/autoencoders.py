@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from tfrec.base.rating import ratings_in
+from tfrec.base.weights import load_weights, weights_of
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
-from tfrec.data.scale import Scale
-from tfrec.models.autoencoder.problem import assign, flatten
-from tfrec.models.autoencoder.trainer import StageTrainer
+from tfrec.data.scale import STARS
+from tfrec.optimizers.variables import assign, flatten
+from tfrec.recipes.autoencoder.selection import Record, SelectiveTrainer
+from tfrec.training.cluster import Cluster
 
 
 def ratings_of(matrix):
@@ -18,24 +21,23 @@ def ratings_of(matrix):
 
 class Rig:
     def __init__(self, model, train, cluster=None):
-        model.know(train, Scale(1.0, 5.0))
-        self.model, self.problem = model, model.problem(model.seen, None, cluster)
-        self.network = model.built_network(self.problem.shape, len(train))
-        self.stages = model.stages(self.network, self.problem)
-        self.objectives = [self.problem.objective(self.network, stage.encoder()) for stage in self.stages]
+        ratings, self.member = ratings_in(train, STARS), model.member_class(model.config)
+        self.problem = self.member.problem(ratings, None, cluster or Cluster())
+        self.network, self.stages = self.member.new_network(ratings), self.member.stages()
+        self.objectives = [self.problem.objective(self.network, stage.arguments) for stage in self.stages]
 
     def vector(self, weights):
-        for name, weight in self.network.named_weights().items():
-            weight.assign(weights[name])
-        return flatten(self.network.trainable_variables)
+        return flatten(load_weights(self.network, weights).trainable_variables)
 
     def named(self, vector):
-        assign(self.network, vector)
-        return {name: weight.numpy() for name, weight in self.network.named_weights().items()}
+        assign(self.network.trainable_variables, vector)
+        return weights_of(self.network)
 
     def trainer(self, stage, x):
-        return StageTrainer(self.stages[stage], self.objectives[stage], x, self.model.config)
+        return SelectiveTrainer(
+            self.stages[stage], self.objectives[stage], x, self.member.config, None, Record()
+        )
 
     def predictions(self, point):
-        factors = self.problem.factors(point.extra)
+        factors = self.member.factors(self.problem, point.extra, None)
         return factors.item @ factors.user.T + factors.user_bias

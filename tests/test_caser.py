@@ -13,9 +13,12 @@ import tfrec
 from tests.support import QUICK, assert_close, events, reference, settings_of
 from tfrec.data.windows import NegativeSampler, Windows
 from tfrec.evaluation.metrics import ranking_metrics, target_ranks
-from tfrec.models.caser.batches import Batches, inclusion
-from tfrec.models.caser.trainer import CaserTrainer
+from tfrec.models.caser.batches import Batches
+from tfrec.models.caser.loss import SigmoidLoss
+from tfrec.models.caser.training import CaserTrainer
 from tfrec.optimizers.adam import Adam
+from tfrec.recipes.caser.softmax import inclusion
+from tfrec.recipes.caser.training import new_trainer
 from tfrec.storage import under
 from tfrec.training.cluster import Cluster
 
@@ -86,9 +89,11 @@ def test_scores_and_metrics(case):
 
 def test_gradients_and_five_adam_steps(case):
     known = {key: value for key, value in case.settings.items() if key in ("L", "T", "learning_rate", "l2")}
-    network = case.model.network
+    network = case.imported("weights").network
     config = tfrec.Caser(preset="official", **known).config
-    trainer = CaserTrainer(network, Batches(case.model.seen, config, 1), config, Cluster(), lazy=False)
+    seen = case.model.seen
+    batches = Batches(Windows(seen, config.L, config.T), SigmoidLoss(seen.matrix(), config), config, 0)
+    trainer = CaserTrainer(network, batches, config, Cluster())
     batch = {key: tf.constant(value, tf.int32) for key, value in case.batch.items()}
     _, gradients, rows = trainer.gradients(batch)
     for name, wanted in under("network", case.imported("grad").arrays).items():
@@ -130,7 +135,7 @@ def test_inclusion_probabilities(weights, n):
 def test_an_epoch_has_each_window_once_and_masks_seen_items(samples):
     data = tfrec.read_interactions(events())
     config = tfrec.Caser(loss="softmax", softmax_samples=samples, batch_size=1000).config
-    batches = Batches(data.take(data.time_order()), config, 8)
+    batches = new_trainer(data, config, Cluster()).batches
     ((n, chunk),) = batches.epoch(0)
     assert (chunk["targets"][:n, :, -1] > 0).sum() == len(batches.windows)
     assert all(len(set(step)) == (samples or 120) for step in chunk["negatives"])

@@ -72,7 +72,7 @@ def test_every_route_gives_the_inverse_in_float32(n_users, density):
     X = sparse.random_array((n_users, 900), density=density, rng=0, dtype=np.float32, format="csr")
     assert inverse.by_users(*X.shape, X.nnz) == (n_users == 100)
     dense = X.toarray().astype(float)
-    P = inverse.precision(X, 3.0, "lambda_b")
+    P = inverse.ridge_inverse(X, 3.0, "lambda_b")
     assert P.dtype == np.float32
     assert_close(P, np.linalg.inv(dense.T @ dense + 3 * np.eye(900)))
 
@@ -88,7 +88,7 @@ def test_an_ill_conditioned_matrix_is_solved_in_float64_or_refused():
 def test_float32_agrees_with_float64_on_real_data(real_data):
     train = tfrec.load_dataset("ml-1m", real_data, protocol="held_out_users").train
     X = train.matrix()
-    assert inverse.precision(X, 500, "lambda_b").dtype == np.float32
+    assert inverse.ridge_inverse(X, 500, "lambda_b").dtype == np.float32
     assert_close(tfrec.EASER(lambda_b=500).fit(train).B, exact_ease(X.toarray().astype(float), 500))
 
 

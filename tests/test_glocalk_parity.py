@@ -10,7 +10,6 @@ from tests.autoencoders import Rig, ratings_of
 from tests.support import TESTS, assert_close, reference, settings_of
 from tfrec.evaluation.metrics import rating_errors
 from tfrec.layers import GlobalConv, LocalKernel
-from tfrec.sparse.convolution import SparseConvolution
 from tfrec.storage import under
 
 
@@ -35,10 +34,10 @@ def test_forward_values_losses_and_gradients(case):
     x, network = rig.vector(under("weights", recorded)), rig.network
     for layer in network.stack:
         assert_close(LocalKernel()([layer.u, layer.v]), recorded[f"w_hat/{layer.name}"])
-    (kernel,) = network.applied_kernels(rig.problem, network.affines()[0])
+    kernel = network.global_kernels[0](network(rig.problem.inputs, fine_tuning=False, factored=True))
     assert_close(kernel, recorded["gk"])
     assert_close(GlobalConv()([recorded["train"], kernel]), recorded["global_conv"])
-    convolved = SparseConvolution(rig.problem.inputs.pattern, len(kernel))(rig.problem.inputs.values, kernel)
+    convolved = GlobalConv()([rig.problem.inputs, kernel])
     assert_close(convolved.pattern.holding(convolved.values.numpy()).toarray(), recorded["global_conv"])
     assert_close(network(recorded["train"]), recorded["pred_f"])
     for objective, stage in zip(rig.objectives, "pf", strict=True):
@@ -71,7 +70,7 @@ def test_trajectory(case, optimizer):
                 losses[first:], wanted["evaluated_loss"][bounds[epoch] : bounds[epoch + 1]], 1e-4
             )
         if epochs == 3:
-            assert_close(rig.predictions(trainer.best()), wanted["pred"], 1e-3)
+            assert_close(rig.predictions(trainer.at(trainer.kept)), wanted["pred"], 1e-3)
         point = rig.objectives[stage](rig.vector(under("weights", wanted)))
         assert_close(rig.predictions(point), wanted["pred"])
         assert_close(errors(rig.predictions(point), ratings_of(recorded["test"])), wanted["rmse_mae_ndcg"])
@@ -120,10 +119,10 @@ def test_real_data(real_data, name):
             assert_close(loss, wanted["loss"], tolerance)
             if epoch == 0:
                 assert_close(losses[:6], wanted["evaluations"][:6], 1e-4)
-            found = errors(rig.predictions(trainer.best()), test)
+            found = errors(rig.predictions(trainer.at(trainer.kept)), test)
             assert_close(found[:2], wanted["rmse_mae_ndcg"][:2], tolerance)
             assert_close(found[2], wanted["rmse_mae_ndcg"][2], 3e-3 if late else 1e-4)
-        x = trainer.best_x
+        x = trainer.kept
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import tensorflow as tf
 
 import tfrec
 from tests.support import assert_close
-from tfrec.optimizers import MINIMIZERS
 from tfrec.optimizers.base import Objective
+from tfrec.optimizers.methods import METHODS
 
 CURVATURE = tf.constant(np.linspace(1, 30, 12), tf.float32)
 
@@ -18,13 +18,13 @@ def bowl(x):
 
 def minimize(name, function, iterations):
     objective = Objective(tf.function(function))
-    minimizer = pkgutil.resolve_name(MINIMIZERS[name])(objective)
+    minimizer = pkgutil.resolve_name(METHODS[name])(objective)
     minimizer.point = objective(tf.zeros(12))
     minimizer.minimize(iterations)
     return minimizer.point
 
 
-@pytest.mark.parametrize("name", MINIMIZERS)
+@pytest.mark.parametrize("name", METHODS)
 def test_it_finds_the_minimum_and_stalls_there_without_an_error(name):
     assert_close(minimize(name, bowl, 200).x, np.ones(12), 1e-2)
 
@@ -35,7 +35,7 @@ def test_a_failed_line_search_is_an_error(name):
         minimize(name, lambda x: (bowl(x)[0], -bowl(x)[1], tf.zeros([])), 5)
 
 
-@pytest.mark.parametrize("name", MINIMIZERS)
+@pytest.mark.parametrize("name", METHODS)
 def test_divergence_is_an_error(name):
     with pytest.raises(tfrec.TrainingError, match="diverged"):
         minimize(name, lambda x: (bowl(x)[0] * np.nan, x, x), 5)

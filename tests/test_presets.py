@@ -26,16 +26,16 @@ GAINS = (np.array([[11], [13]]) / 12.5) ** -0.5  # ten more than each row's coun
 )
 def test_inputs_change_and_targets_do_not(settings, wanted):
     problem = Rig(tfrec.AutoRec(preset="official", hidden=2, **settings), ratings_of(RATINGS)).problem
-    assert_close(problem.all_inputs.toarray(), wanted)
+    assert_close(problem.inputs.pattern.holding(problem.inputs.values.numpy()).toarray(), wanted)
     assert_close(problem.targets.pattern.holding(problem.targets.values.numpy()).toarray(), RATINGS)
 
 
 def test_lambda_hidden_leaves_the_output_layer_alone():
     settings = {"preset": "official", "lambda_hidden": 0.25}
-    glocalk = tfrec.GLocalK(lambda_2=8, **settings).new_network((2, 3), 4)
-    autorec = tfrec.AutoRec(lamda=8, **settings).new_network((2, 3), 4)
+    glocalk = Rig(tfrec.GLocalK(lambda_2=8, **settings), ratings_of(RATINGS)).network
+    autorec = Rig(tfrec.AutoRec(lamda=8, **settings), ratings_of(RATINGS)).network
     assert [layer.lambda_2 for layer in glocalk.stack] == [2, 2, 8]
-    assert [layer.kernel_regularizer.l2 for layer in autorec.stack] == [2, 8]
+    assert [layer.lambda_2 / 2 for layer in autorec.stack] == [2, 8]
 
 
 @pytest.mark.parametrize("mask_tells", [True, False])

@@ -8,9 +8,8 @@ import tensorflow as tf
 import tfrec
 from tests.autoencoders import Rig
 from tests.support import QUICK, events
-from tfrec.models.autoencoder.problem import flatten
-from tfrec.models.caser.batches import Batches
-from tfrec.models.caser.trainer import CaserTrainer
+from tfrec.optimizers.variables import flatten
+from tfrec.recipes.caser.training import new_trainer
 from tfrec.training.cluster import from_environment
 
 
@@ -25,12 +24,10 @@ def losses_and_gradients():
             point = objective(flatten(rig.network.trainable_variables))
             found |= {f"{stage.name} loss": point.loss, f"{stage.name} gradient": point.gradient}
             found[f"{stage.name} predictions"] = rig.predictions(point)
-    for loss in ("sigmoid", "softmax"):
-        model = tfrec.Caser(**QUICK["caser"], loss=loss)
-        network = model.new_network(data.shape)
-        batches = Batches(data.take(data.time_order()), model.config, network.n_features)
-        trainer = CaserTrainer(network, batches, model.config, cluster, lazy=loss == "softmax")
-        batch = {name: tf.constant(array[0]) for name, array in next(batches.epoch(0))[1].items()}
+    for loss, updates in (("sigmoid", "dense"), ("softmax", "lazy")):
+        model = tfrec.Caser(**QUICK["caser"], loss=loss, embedding_updates=updates)
+        trainer = new_trainer(data, model.config, cluster)
+        batch = {name: tf.constant(array[0]) for name, array in next(trainer.batches.epoch(0))[1].items()}
         value, gradients, _ = cluster.compile(
             lambda batch, trainer=trainer: cluster.run(trainer.gradients, batch)
         )(batch)

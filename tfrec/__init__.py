@@ -4,24 +4,32 @@ import importlib
 import pkgutil
 from typing import Any
 
-from tfrec.base.registry import MODELS
+from tfrec.base.registry import MODELS, OWN_CLASSES, register
 from tfrec.errors import DataWarning, InputError, TfrecError, TrainingError, UnsuitableError
 
 # Imported on first use, so that `--help` and a wrong flag do not wait for TensorFlow.
 _LAZY = {
-    **{entry.model.partition(":")[2]: entry.model for entry in MODELS.values()},
+    **{name: f"tfrec.recipes.{package}.model:{name}" for package, name in OWN_CLASSES.items()},
     "Interactions": "tfrec.data.interactions:Interactions",
     "Monitor": "tfrec.training.monitor:Monitor",
     "Split": "tfrec.data.splits:Split",
     "evaluate": "tfrec.evaluation.evaluate:evaluate",
     "folds": "tfrec.data.splits:folds",
-    "load": "tfrec.base.model:load",
+    "load": "tfrec.base.loading:load",
     "load_dataset": "tfrec.data.datasets:load_dataset",
     "read_interactions": "tfrec.data.readers:read_interactions",
     "read_titles": "tfrec.data.readers:read_titles",
     "split": "tfrec.data.splits:split",
 }
-__all__ = ["DataWarning", "InputError", "TfrecError", "TrainingError", "UnsuitableError"]
+__all__ = [
+    "MODELS",
+    "DataWarning",
+    "InputError",
+    "TfrecError",
+    "TrainingError",
+    "UnsuitableError",
+    "register",
+]
 __all__ += _LAZY
 
 

@@ -9,7 +9,7 @@ import math
 import numbers
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -72,6 +72,8 @@ def _elements(field: dataclasses.Field, element: type, value: Any) -> Sequence[A
 
 
 def _checked(field: dataclasses.Field, kind: Any, value: Any) -> Any:
+    if callable(value) and Callable in typing.get_args(field.type):
+        return value
     value = _plain(value)
     if typing.get_origin(kind) is tuple:
         element = typing.get_args(kind)[0]
@@ -166,6 +168,14 @@ class Settings:
         return values
 
 
+def _code_of(function: Any) -> str:
+    """A function's name and what it computes, as far as that can be told; else its place in memory."""
+    code = getattr(function, "__code__", None)
+    if code is None or function.__closure__:
+        return repr(function)
+    return repr((function.__qualname__, code.co_code, code.co_consts, code.co_names, function.__defaults__))
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ModelConfig(Settings):
     """What every model has. A subclass's `name` is its command and its folder in flags/."""
@@ -189,11 +199,16 @@ class ModelConfig(Settings):
         False, "Repeats are targets, and the model's lists may hold items that the user has met."
     )
 
+    def identity(self) -> dict[str, Any]:
+        """The settings that decide what a fit gives, in a form that is the same in every process."""
+        values = {name: value for name, value in vars(self).items() if name != "max_memory_gb"}
+        return {name: _code_of(value) if callable(value) else value for name, value in values.items()}
+
     @classmethod
     def presets(cls) -> list[str]:
         """The recipes that this model has."""
         files = (FLAG_FILES / cls.name / "presets").glob("*.flags")
-        return sorted({"official", "auto", *(file.stem for file in files)})
+        return sorted({"official", "auto", *(file.name.partition(".")[0] for file in files)})
 
     @classmethod
     def resolve(cls, overrides: Mapping[str, Any], dataset: str | None = None) -> Self:

@@ -1,20 +1,27 @@
 """What the models that predict ratings share."""
 
-import dataclasses
-
 import numpy as np
 
-from tfrec.base.model import Arrays, Model
+from tfrec.base.learner import Arrays
+from tfrec.base.model import Model
 from tfrec.data.interactions import Interactions
-from tfrec.data.splits import Split, split
+from tfrec.data.scale import Scale
 from tfrec.errors import UnsuitableError
 from tfrec.scoring.factors import Factors, FactorScorer, fold_in_basis
 from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 
 
+def ratings_in(events: Interactions, scale: Scale) -> Interactions:
+    """One rating for each pair of a user and an item that has any."""
+    return events.rated().merged().replace(rating_scale=scale)
+
+
 class RatingModel(Model):
-    """Works in stars, the ratings mapped to 1..5, so that no result depends on the user's scale."""
+    """A subclass needs only `_train`, which returns `self.arrays_of(factors)`.
+
+    It works in stars, the ratings mapped to 1..5, so that no result depends on the user's scale.
+    """
 
     predicts_ratings = True
     headline = "rmse"
@@ -22,7 +29,8 @@ class RatingModel(Model):
     keeps_cold = False  # whether users and items with no rating keep their own factors
 
     def prepare(self, data: Interactions) -> Interactions:
-        if data.rating is None or (len(data) and data.scale.low == data.scale.high):
+        given = data.rated().rating
+        if given is None or (len(data) and (not len(given) or given.min() == given.max())):
             kind = data.feedback if data.rating is None else "ratings that are all the same"
             raise UnsuitableError(
                 f"{type(self).__name__} predicts ratings, and this data holds {kind}. "
@@ -30,12 +38,8 @@ class RatingModel(Model):
             )
         return data
 
-    def validation_split(self, data: Interactions, fraction: float, seed: int) -> Split:
-        # The named sets' test ratings are drawn at random, not by time.
-        return split(data.replace(time=None) if data.dataset else data, fraction, seed)
-
     def candidates(self) -> np.ndarray:
-        support = np.bincount(self.seen.item, minlength=len(self.seen.items))
+        support = np.bincount(self.seen.rated().item, minlength=len(self.seen.items))
         usual = np.clip(round(support[support > 0].mean() / 2), 2, 20)
         return support >= (getattr(self.config, "min_support", None) or min(usual, support.max()))
 
@@ -44,12 +48,15 @@ class RatingModel(Model):
         """The predictions in stars. The last user and item stand for the unknown."""
         return Factors(**under("factors", self.arrays))
 
-    def arrays_of(self, factors: Factors) -> Arrays:
-        """What the scorer needs. Users and items with no rating become strangers, unless `keeps_cold`."""
-        seen = self.seen.matrix()
-        counts = [np.maximum(count, self.keeps_cold) for count in (seen.sum(1), seen.sum(0))]
-        factors = factors.with_strangers(*counts)
-        return prefixed("factors", dataclasses.asdict(factors)) | {"basis": fold_in_basis(factors, seen)}
+    def arrays_of(self, factors: Factors, ratings: Interactions | None = None) -> Arrays:
+        """What the scorer needs, from the `factors` that were learned from `ratings` (by default, all).
+
+        Users and items with no rating are predicted as unknown ones are, unless `keeps_cold`.
+        """
+        rated = (self.seen.rated() if ratings is None else ratings).matrix()
+        counts = [np.maximum(count, self.keeps_cold) for count in (rated.sum(1), rated.sum(0))]
+        factors = factors.with_unknown(*counts)
+        return prefixed("factors", vars(factors)) | {"basis": fold_in_basis(factors, rated)}
 
     def _scorer(self) -> Scorer:
         return FactorScorer(self.factors, self.arrays["basis"], self.scale, self.squashes)

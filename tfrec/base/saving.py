@@ -6,10 +6,11 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from tfrec.base import migrations
 from tfrec.errors import InputError
 from tfrec.storage import DAMAGE, expanded, read_state, write_state, write_text
 
-FORMAT = 1
+FORMAT = 2
 _INDEX = "model.json"
 _ARCHIVE = re.compile(r"arrays-[0-9a-f]{32}\.npz")
 
@@ -55,6 +56,9 @@ def find(path: Path) -> Path:
 
 
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What `write` was given."""
+    """What `write` was given, brought to today's format."""
     index = _index(folder)
-    return index, read_state(folder / index["arrays"])
+    state = read_state(folder / index["arrays"])
+    for earlier in range(index["format"], FORMAT):
+        migrations.STEPS[earlier](index, state)
+    return index, state

@@ -1,10 +1,21 @@
-"""Keras layers for your own models. They use TensorFlow ops only and survive a `.keras` save."""
+"""Keras layers for your own models. On dense input they use TensorFlow ops only. They survive a save."""
 
+from tfrec.layers import activations as activations  # registers them with Keras
 from tfrec.layers.global_conv import GlobalConv
 from tfrec.layers.global_kernel import GlobalKernel
 from tfrec.layers.horizontal_conv import HorizontalConv
 from tfrec.layers.kernel_layer import KernelLayer
 from tfrec.layers.local_kernel import LocalKernel
+from tfrec.layers.sparse_dense import SparseDense
 from tfrec.layers.vertical_conv import VerticalConv
+from tfrec.sparse.matrix import SparseMatrix as SparseMatrix
 
-__all__ = ["GlobalConv", "GlobalKernel", "HorizontalConv", "KernelLayer", "LocalKernel", "VerticalConv"]
+__all__ = [
+    "GlobalConv",
+    "GlobalKernel",
+    "HorizontalConv",
+    "KernelLayer",
+    "LocalKernel",
+    "SparseDense",
+    "VerticalConv",
+]

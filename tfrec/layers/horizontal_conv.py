@@ -13,10 +13,18 @@ from tfrec.layers.seeds import seeds, uniform
 class HorizontalConv(keras.Layer):
     """`nh` filters of each height 1..L, each at its best position: [batch, L, d] to [batch, L * nh].
 
-    `kernel` [L (L + 1) / 2, d, nh] stacks the rows of the filters of height 1, then 2, and so on.
+    A filter F of height h gives c_i = activation(E[i : i + h] . F + bias) at position i, and the output is
+    max_i c_i (Tang and Wang, 2018, equations 3 to 5). The variable `kernel` [L (L + 1) / 2, d, nh] stacks the
+    rows of the filters of height 1, then 2, and so on.
 
-    >>> HorizontalConv(nh=16)(tf.ones([2, 5, 50])).shape
-    TensorShape([2, 80])
+    Args:
+        nh: The number of filters of each height.
+        activation: Any Keras activation.
+        seed: The seed of the starting weights. Unset, they follow `keras.utils.set_random_seed`.
+
+    Example:
+        >>> HorizontalConv(nh=16)(tf.ones([2, 5, 50])).shape
+        TensorShape([2, 80])
     """
 
     def __init__(
@@ -29,7 +37,7 @@ class HorizontalConv(keras.Layer):
         (_, L, d), (kernel, bias) = input_shape, seeds(self.seed, 2)
         heights = np.arange(1, L + 1)
 
-        def start(seed: int, limits: np.ndarray) -> Any:
+        def start(seed: int | None, limits: np.ndarray) -> Any:
             return lambda shape, dtype: uniform(1.0, seed)(shape, dtype) * limits
 
         limits = (heights * d) ** -0.5

@@ -6,19 +6,38 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfrec.layers.local_kernel import local_kernel
+from tfrec.errors import InputError
+from tfrec.layers.affine import Matrix, affine
+from tfrec.layers.local_kernel import Kernel, kernel_name, local_kernel, named_kernel
 from tfrec.layers.seeds import seeds, uniform
 
 
 @keras.saving.register_keras_serializable("tfrec")
 class KernelLayer(keras.Layer):
-    """activation(x (W * K) + b) with K = local_kernel(u, v), from [..., n_in] to [..., n_hid].
+    """activation(x W' + b), where W'_ij = W_ij K(u_i, v_j) (Han et al., 2021, equation 3).
 
-    A call adds lambda_s/2 |K|^2 + lambda_2/2 |W|^2 to the model's losses. The default strengths are the
-    paper's for ML-100K, and go with a loss that is summed over ratings, not averaged.
+    Each input unit has a learned position u_i, and each output unit a position v_j. A call adds
+    lambda_s/2 |K|^2 + lambda_2/2 |W|^2 to the model's losses. The default strengths are the authors' for
+    ML-100K, and go with a loss that is summed over the ratings, not averaged.
 
-    >>> KernelLayer(8)(tf.ones([2, 30])).shape
-    TensorShape([2, 8])
+    Args:
+        n_hid: The size of the output.
+        n_dim: The dimensions of the positions.
+        activation: Any Keras activation.
+        lambda_s: The weight of 1/2 |K|^2.
+        lambda_2: The weight of 1/2 |W|^2.
+        seed: The seed of the starting weights. Unset, they follow `keras.utils.set_random_seed`.
+        kernel: Another K than the paper's `local_kernel`: a function from u [n_in, 1, n_dim] and
+            v [1, n_hid, n_dim] to [n_in, n_hid], or the name under which Keras's registry has one.
+
+    Call arguments:
+        inputs: [..., n_in], as a tensor, a `tf.SparseTensor` or a `tfrec.layers.SparseMatrix`.
+        thinned: The result of `thinned_weights()`, where one step passes through the layer twice.
+        factored: Return a `FactoredMatrix`, which computes only the entries that are asked of it.
+
+    Example:
+        >>> KernelLayer(8)(tf.ones([2, 30])).shape
+        TensorShape([2, 8])
     """
 
     def __init__(
@@ -29,17 +48,14 @@ class KernelLayer(keras.Layer):
         lambda_s: float = 0.006,
         lambda_2: float = 20.0,
         seed: int | None = None,
+        kernel: Kernel | str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.n_hid, self.n_dim, self.lambda_s, self.lambda_2, self.seed = (
-            n_hid,
-            n_dim,
-            lambda_s,
-            lambda_2,
-            seed,
-        )
+        self.n_hid, self.n_dim, self.seed = n_hid, n_dim, seed
+        self.lambda_s, self.lambda_2 = lambda_s, lambda_2
         self.activation = keras.activations.get(activation)
+        self.local_kernel = named_kernel(kernel) if isinstance(kernel, str) else kernel or local_kernel
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         n_in, (w, u, v, b) = input_shape[-1], seeds(self.seed, 4)
@@ -49,22 +65,37 @@ class KernelLayer(keras.Layer):
         self.v = self.add_weight((1, self.n_hid, self.n_dim), near_zero(stddev=1e-3, seed=v), name="v")
         self.b = self.add_weight((self.n_hid,), uniform(math.sqrt(3 / self.n_hid), b), name="b")
 
-    def kernel_and_penalty(self) -> tuple[tf.Tensor, tf.Tensor]:
-        """W * K, and the layer's penalty."""
-        W, K = tf.convert_to_tensor(self.W), local_kernel(self.u, self.v)
-        return W * K, self.lambda_s * tf.nn.l2_loss(K) + self.lambda_2 * tf.nn.l2_loss(W)
+    @property
+    def bias(self) -> keras.Variable:
+        """`b`, under the name that Keras's layers give it."""
+        return self.b
 
-    def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        kernel, penalty = self.kernel_and_penalty()
-        self.add_loss(penalty)
-        return self.activation(keras.ops.matmul(inputs, kernel) + self.b)
+    def nearness(self) -> tf.Tensor:
+        """K, [n_in, n_hid]."""
+        K = self.local_kernel(tf.convert_to_tensor(self.u), tf.convert_to_tensor(self.v))
+        if tuple(K.shape) != tuple(self.W.shape):
+            raise InputError(
+                f"the kernel gave the shape {tuple(K.shape)} for u {self.u.shape} and v {self.v.shape}, "
+                f"but it must give {self.W.shape}"
+            )
+        return K
+
+    def thinned_weights(self) -> tf.Tensor:
+        """W' = W * K. This adds the layer's penalty to its losses."""
+        W, K = tf.convert_to_tensor(self.W), self.nearness()
+        W_norm, K_norm = (tf.nn.l2_loss(tf.cast(matrix, self.variable_dtype)) for matrix in (W, K))
+        self.add_loss(self.lambda_s * K_norm + self.lambda_2 * W_norm)
+        return W * K
+
+    def call(self, inputs: Matrix, thinned: tf.Tensor | None = None, factored: bool = False) -> Matrix:
+        weights = self.thinned_weights() if thinned is None else thinned
+        return affine(inputs, weights, self.b, self.activation, factored)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return (*input_shape[:-1], self.n_hid)
 
     def get_config(self) -> dict[str, Any]:
-        names = ("n_hid", "n_dim", "lambda_s", "lambda_2", "seed")
-        activation = keras.activations.serialize(self.activation)
-        return (
-            super().get_config() | {name: getattr(self, name) for name in names} | {"activation": activation}
-        )
+        config = {name: getattr(self, name) for name in ("n_hid", "n_dim", "lambda_s", "lambda_2", "seed")}
+        config["activation"] = keras.activations.serialize(self.activation)
+        config["kernel"] = kernel_name(self.local_kernel)
+        return super().get_config() | config

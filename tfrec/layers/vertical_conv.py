@@ -12,8 +12,15 @@ from tfrec.layers.seeds import seeds, uniform
 class VerticalConv(keras.Layer):
     """`nv` weighted sums of a sequence's embeddings, one after another: [batch, L, d] to [batch, nv * d].
 
-    >>> VerticalConv(nv=4)(tf.ones([2, 5, 50])).shape
-    TensorShape([2, 200])
+    A filter F gives sum_l F_l E_l (Tang and Wang, 2018, equations 7 and 8), plus a bias as in their code.
+
+    Args:
+        nv: The number of filters.
+        seed: The seed of the starting weights. Unset, they follow `keras.utils.set_random_seed`.
+
+    Example:
+        >>> VerticalConv(nv=4)(tf.ones([2, 5, 50])).shape
+        TensorShape([2, 200])
     """
 
     def __init__(self, nv: int = 4, seed: int | None = None, **kwargs: Any) -> None:

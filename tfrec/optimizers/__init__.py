@@ -1,8 +1,16 @@
-"""Full-batch minimisers behind one interface, `base.Minimizer`."""
+"""`minimize`, for anyone's Keras variables, and the full-batch minimisers behind it."""
 
-MINIMIZERS = {
-    "lbfgs": "tfrec.optimizers.lbfgs:LBFGS",
-    "scipy": "tfrec.optimizers.scipy_lbfgs:ScipyLBFGS",
-    "tfp": "tfrec.optimizers.tfp_lbfgs:TfpLBFGS",
-    "rprop": "tfrec.optimizers.rprop:RProp",
-}
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tfrec.optimizers.minimizing import Result, minimize
+
+__all__ = ["Result", "minimize"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `--help` does not wait for TensorFlow.
+    if name in __all__:
+        return getattr(importlib.import_module("tfrec.optimizers.minimizing"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

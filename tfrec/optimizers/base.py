@@ -37,7 +37,10 @@ class Objective:
         return Point(x, self.losses[-1], gradient, extra)
 
 
-@tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
+VECTOR = tf.TensorSpec([None])
+
+
+@tf.function(input_signature=[VECTOR] * 2, autograph=False, jit_compile=True)
 def _dot(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     # Summed as a tree. A matrix product's running sum loses three digits, enough to change the steps.
     return tf.reduce_sum(a * b)
@@ -51,7 +54,7 @@ def dot(a: tf.Tensor, b: tf.Tensor) -> float:
 @functools.cache
 def _dots_graph(count: int) -> Callable[..., tf.Tensor]:
     graph = tf.function(lambda a, *others: tf.stack([_dot(a, b) for b in others]), autograph=False)
-    return graph.get_concrete_function(*[tf.TensorSpec([None])] * (count + 1))
+    return graph.get_concrete_function(*[VECTOR] * (count + 1))
 
 
 def dots(a: tf.Tensor, others: Sequence[tf.Tensor]) -> np.ndarray:
@@ -69,6 +72,7 @@ class Minimizer(abc.ABC):
 
     def __init__(self, objective: Objective, corrections: int = 10) -> None:
         self.objective, self.corrections = objective, corrections
+        self.iterations = 0  # the steps taken so far
 
     def minimize(self, iterations: int) -> None:
         """Take `iterations` steps, or fewer to a minimum. Raises `TrainingError` on a failure."""

@@ -1,6 +1,8 @@
 """L-BFGS in float32 on TensorFlow ops, taking the steps that SciPy's L-BFGS-B takes without bounds."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import tensorflow as tf
 from scipy.linalg import solve_triangular
 from scipy.optimize._dcsrch import DCSRCH
 
-from tfrec.optimizers.base import Minimizer, Objective, Point, dot, dots
+from tfrec.optimizers.base import VECTOR, Minimizer, Objective, Point, dot, dots
 
 # L-BFGS-B's constants.
 _LINE_SEARCH = {"ftol": 1e-3, "gtol": 0.9, "xtol": 0.1, "stpmin": 0.0, "stpmax": 1e10}
@@ -17,13 +19,17 @@ _EPSILON = np.finfo(np.float64).eps
 _TERMS = 11
 
 
-@tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
-def _combine(weights: tf.Tensor, vectors: list[tf.Tensor]) -> tf.Tensor:
-    return sum(weights[place] * vector for place, vector in enumerate(vectors))
+@functools.cache
+def _combination_graph(count: int) -> Callable[..., tf.Tensor]:
+    def combine(weights: tf.Tensor, *vectors: tf.Tensor) -> tf.Tensor:
+        return sum(weights[place] * vector for place, vector in enumerate(vectors))
+
+    graph = tf.function(combine, autograph=False, jit_compile=True)
+    return graph.get_concrete_function(tf.TensorSpec([count]), *[VECTOR] * count)
 
 
 def _combination(weights: Any, vectors: list[tf.Tensor]) -> tf.Tensor:
-    return _combine(tf.constant(weights, tf.float32), vectors)
+    return _combination_graph(len(vectors))(tf.constant(weights, tf.float32), *vectors)
 
 
 class _Step(NamedTuple):
@@ -118,6 +124,7 @@ class LBFGS(Minimizer):
             self.point = self.point._replace(extra=None)  # it may be as large as the vectors
             if self._search(self._direction(self.point.gradient)):
                 iterations -= 1
+                self.iterations += 1
             elif self._pairs:
                 self.restore({})
             else:

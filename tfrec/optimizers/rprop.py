@@ -5,13 +5,13 @@ from typing import Any
 import tensorflow as tf
 
 from tfrec.errors import TrainingError
-from tfrec.optimizers.base import Minimizer, Objective, Point
+from tfrec.optimizers.base import VECTOR, Minimizer, Objective, Point
 
 _GROW, _SHRINK = 1.2, 0.5
 _SMALLEST, _FIRST, _LARGEST = 1e-6, 1e-3, 1.0
 
 
-@tf.function(reduce_retracing=True, autograph=False, jit_compile=True)
+@tf.function(input_signature=[VECTOR] * 3, autograph=False, jit_compile=True)
 def _step(x: tf.Tensor, gradient: tf.Tensor, last: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """`last` holds each weight's step size, with the sign of its last gradient."""
     agreement = tf.sign(gradient) * last
@@ -41,6 +41,7 @@ class RProp(Minimizer):
         for _ in range(iterations):
             x, self._last = _step(self.point.x, self.point.gradient, self._last)
             self.point = self.objective(x)
+        self.iterations += iterations
         if self.point.loss > 100 * abs(self._first_loss):
             raise TrainingError(
                 f"training diverged: the loss rose to {self.point.loss:.3g}; try --optimizer=lbfgs"

@@ -30,4 +30,5 @@ class ScipyLBFGS(Minimizer):
         first = np.asarray(start.x, np.float64)
         result = optimize.minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", options=options)
         point = point_at(result.x)
+        self.iterations += result.nit
         return self._stalled(point) if result.status == _ABNORMAL or point.loss >= start.loss else point

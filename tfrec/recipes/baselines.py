@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 import tensorflow as tf
 
-from tfrec.base.model import Arrays, Model
+from tfrec.base.learner import Arrays
+from tfrec.base.model import Model
 from tfrec.base.rating import RatingModel
 from tfrec.config import ModelConfig
 from tfrec.data.interactions import Interactions
@@ -27,7 +28,7 @@ class Biases(RatingModel):
     config_class = BaselineConfig
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
-        strengths = tune_biases(self.validation_split(data.merged(), 0.15, 0), self.scale)
+        strengths = tune_biases(self._validation_part(data.rated().merged(), 0.15, 0), self.scale)
         return self.arrays_of(fit_biases(self.seen, self.seen.stars(self.scale), strengths))
 
 

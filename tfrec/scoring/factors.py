@@ -4,16 +4,16 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Self
 
-import keras
 import numpy as np
 import tensorflow as tf
 from scipy import linalg, sparse
 
 from tfrec.data.scale import Scale
+from tfrec.layers.activations import squashed
 from tfrec.scoring.scorer import History, Scorer, take
 from tfrec.sparse import kernels
 
-_TASTES = 64  # the directions in which a new user is placed
+_FOLD_IN_RANK = 64  # the directions in which a new user is placed
 _NOISE = 0.7  # the variance of a rating about its prediction, in stars squared
 
 
@@ -73,7 +73,7 @@ class Factors:
             self.item_bias + self.item @ user_mean,
         )
 
-    def with_strangers(self, user_counts: np.ndarray, item_counts: np.ndarray) -> Self:
+    def with_unknown(self, user_counts: np.ndarray, item_counts: np.ndarray) -> Self:
         """With one more user and item for the unknown, who are most like those with the fewest ratings.
 
         Users and items whose count is 0 become the unknown one too.
@@ -93,15 +93,15 @@ def _gram(matrix: np.ndarray) -> np.ndarray:
 
 
 def fold_in_basis(factors: Factors, seen: sparse.csr_array) -> np.ndarray:
-    """[items, tastes + 2]: the directions in which trained users differ, then the average user's scores."""
+    """[items, rank + 2]: the ways in which users differ, the spread of their biases, their mean scores."""
     known = np.diff(seen.indptr) > 0
     users = dataclasses.replace(
         factors, user=factors.user[:-1][known], user_bias=factors.user_bias[:-1][known]
     )
-    tastes = users.principal(_TASTES)
-    generosity = np.full(len(tastes.item), tastes.user_bias.std())
-    average = tastes.item_bias + tastes.user_bias.mean()
-    return np.column_stack([tastes.item, generosity, average])[:-1].astype(np.float32)
+    principal = users.principal(_FOLD_IN_RANK)
+    bias_spread = np.full(len(principal.item), principal.user_bias.std())
+    average = principal.item_bias + principal.user_bias.mean()
+    return np.column_stack([principal.item, bias_spread, average])[:-1].astype(np.float32)
 
 
 class FactorScorer(Scorer):
@@ -117,7 +117,7 @@ class FactorScorer(Scorer):
         user = np.column_stack([factors.user, factors.user_bias, np.ones(len(factors.user), np.float32)])
         item = np.column_stack([factors.item, np.ones(len(factors.item), np.float32), factors.item_bias])
         # The unknown item is kept apart, because slicing it off would copy the matrix in every request.
-        self._user, self._item, self._stranger, self._basis = map(
+        self._user, self._item, self._unknown_item, self._basis = map(
             self.keep, (user, item[:-1], item[-1], basis)
         )
         self._scale, self._squash = scale, squash
@@ -134,21 +134,15 @@ class FactorScorer(Scorer):
         codes = rows[..., :-1] * tf.cast(history.latest, tf.float32)[..., None]
         gram = tf.matmul(codes, codes, transpose_a=True) + _NOISE * tf.eye(codes.shape[-1])
         moments = tf.matmul(codes, (target - rows[..., -1])[..., None], transpose_a=True)
-        tastes = tf.linalg.solve(gram, moments)[..., 0]
-        return tf.matmul(tf.pad(tastes, [[0, 0], [0, 1]], constant_values=1), self._basis, transpose_b=True)
+        position = tf.linalg.solve(gram, moments)[..., 0]
+        return tf.matmul(tf.pad(position, [[0, 0], [0, 1]], constant_values=1), self._basis, transpose_b=True)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         last = self._item.shape[0] - 1
-        rows = tf.where(items[:, None] > last, self._stranger, take(self._item, tf.minimum(items, last)))
+        rows = tf.where(items[:, None] > last, self._unknown_item, take(self._item, tf.minimum(items, last)))
         return tf.reduce_sum(take(self._user, users) * rows, axis=1)
 
     def finish(self, scores: tf.Tensor) -> tf.Tensor:
         stars = squashed(scores) if self._squash else scores
         low, high = self._scale
         return tf.clip_by_value(stars * self._scale.star + (low - self._scale.star), low, high)
-
-
-@keras.saving.register_keras_serializable("tfrec")
-def squashed(scores: tf.Tensor) -> tf.Tensor:
-    """A sigmoid that spans the stars."""
-    return 1 + 4 * tf.sigmoid(scores)

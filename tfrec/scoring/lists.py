@@ -11,11 +11,14 @@ from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.readers import read_interactions
 from tfrec.data.scale import Scale
-from tfrec.errors import InputError
+from tfrec.errors import InputError, warn
 from tfrec.scoring.queries import Queries
 from tfrec.scoring.recommender import Recommender
 
-type Histories = Iterable[Any] | Mapping[Any, float] | pd.DataFrame | Interactions | None
+type IdList = Iterable[Any] | str | int
+type Histories = IdList | Mapping[Any, float] | pd.DataFrame | Interactions | None
+# From the queries, and each listed row's query and item, to the text that explains the row.
+type Reasons = Callable[[Queries, np.ndarray, np.ndarray], list[str]]
 
 
 class Request(NamedTuple):
@@ -27,6 +30,12 @@ class Request(NamedTuple):
 
 def as_list(ids: Any) -> list[Any]:
     """Ids as a list. One id alone is not taken apart into its letters."""
+    if getattr(ids, "ndim", 1) == 0:
+        return [ids.item()]
+    if getattr(ids, "ndim", 1) > 1:
+        if ids.shape[1:] != (1,):
+            raise InputError(f"expected one column of ids, not a table of the shape {ids.shape}")
+        return list(np.asarray(ids)[:, 0])
     return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str | bytes) else [ids]
 
 
@@ -37,12 +46,33 @@ def _stars(ratings: Any, size: int, scale: Scale) -> np.ndarray:
     values = pd.to_numeric(np.asarray(ratings), errors="coerce").astype(np.float64)
     if not np.isfinite(values).all():
         raise InputError("the ratings in a history must be finite numbers")
+    if (is_outside := (values < scale.low) | (values > scale.high)).any():
+        raise InputError(
+            f"a history has the rating {values[is_outside][0]:g}, "
+            f"but the model's ratings run from {scale.low:g} to {scale.high:g}"
+        )
     return scale.to_stars(values)
+
+
+def _as_history(history: Any) -> Any:
+    """A Series is a column of item ids, or ratings by item id. Which, its index and name have to show."""
+    if not isinstance(history, pd.Series):
+        return history
+    name, index = (str(part.name).lower() for part in (history, history.index))
+    if "rating" in name or (history.index.name is not None and "item" in index):
+        return history.to_dict()
+    if history.name is not None or history.index.equals(pd.RangeIndex(len(history))):
+        return history.tolist()
+    raise InputError(
+        "this Series could hold item ids, or ratings by item id; "
+        "give history=series.tolist() or history=series.to_dict()"
+    )
 
 
 def request(seen: Interactions, scale: Scale, users: Any, history: Histories) -> Request:
     """Make sense of `recommend`'s arguments."""
-    if isinstance(history, pd.DataFrame | Interactions):
+    history = _as_history(history)
+    if isinstance(history, Interactions) or (isinstance(history, pd.DataFrame) and history.shape[1] > 1):
         return _many_histories(seen, scale, users, history)
     if users is None and history is None:
         everyone = np.unique(seen.user)
@@ -73,7 +103,8 @@ def _many_histories(
     ends = np.cumsum(lengths)
     events = events.take(np.arange(lengths.sum()) + np.repeat(bounds[owners] - (ends - lengths), lengths))
     items = seen.items.locate(events.items.values)[events.item]
-    stars = _stars(None if seen.rating is None else events.rating, len(events), scale)
+    ratings = None if seen.rating is None else events.rating
+    stars = _stars(None if ratings is None else np.nan_to_num(ratings, nan=scale.high), len(events), scale)
     return Request(Queries(seen.users.locate(labels), np.append(0, ends), items, stars), labels)
 
 
@@ -83,36 +114,56 @@ def _checked(k: Any, most: int) -> int:
     return min(int(k), most)
 
 
+def allowed_items(
+    recommender: Recommender, catalogue: Ids, candidates: IdList | None, exclude: IdList | None
+) -> np.ndarray:
+    """Which items a request may list."""
+
+    def mask(ids: IdList, argument: str) -> np.ndarray:
+        places = catalogue.locate(as_list(ids))
+        if n_unknown := int((~recommender.known_items[places]).sum()):
+            warn(f"{n_unknown:,} unknown item(s) in {argument} were ignored")
+        return np.bincount(places, minlength=len(catalogue) + 1)[:-1] > 0
+
+    allowed = recommender.candidates
+    if candidates is not None:
+        allowed = allowed & mask(candidates, "candidates")
+    return allowed if exclude is None else allowed & ~mask(exclude, "exclude")
+
+
 def recommend(
     recommender: Recommender,
     catalogue: Ids,
     asked: Request,
     k: int,
-    *,
-    candidates: Iterable[Any] | None = None,
-    exclude: Iterable[Any] = (),
-    include_seen: bool = False,
+    allowed: np.ndarray,
+    include_seen: bool | None = None,
+    reasons: Reasons | None = None,
 ) -> Iterator[pd.DataFrame]:
     """The top-k lists, a batch of users at a time."""
-    k, everything = _checked(k, len(catalogue)), np.arange(len(catalogue))
-    allowed = recommender.candidates
-    if candidates is not None:
-        allowed = allowed & np.isin(everything, catalogue.find(as_list(candidates)))
-    allowed = allowed & ~np.isin(everything, catalogue.find(as_list(exclude)))
-    unknown_items = int((~recommender.known_items[asked.queries.items]).sum())
+    k, n_popular = _checked(k, len(catalogue)), 0
+    if unknown_items := int((~recommender.known_items[asked.queries.items]).sum()):
+        warn(f"{unknown_items:,} unknown item(s) in the history were ignored")
 
-    def frame(labels: pd.Index, items: np.ndarray, scores: np.ndarray, known: np.ndarray) -> pd.DataFrame:
+    def frame(first: int, items: np.ndarray, scores: np.ndarray, known: np.ndarray) -> pd.DataFrame:
         row, place = np.nonzero(items >= 0)
-        columns = {"user": labels[row], "rank": place + 1, "item": catalogue.values[items[row, place]]}
+        listed = items[row, place]
+        columns = {"user": asked.labels[first + row], "rank": place + 1, "item": catalogue.values[listed]}
         table = pd.DataFrame(columns | {"score": scores[row, place], "known": known[row]})
+        if reasons is not None:
+            table["because"] = pd.Series(reasons(asked.queries, first + row, listed), dtype=str)
+            table["because"] = table["because"].where(table["known"], "")
         table.attrs["unknown_items"] = unknown_items
         return table
 
     if not len(asked.labels):
-        yield frame(asked.labels, np.empty((0, k), int), np.empty((0, k), np.float32), np.empty(0, bool))
+        yield frame(0, np.empty((0, k), int), np.empty((0, k), np.float32), np.empty(0, bool))
     for batch, scores in asked.queries.scores(recommender, allowed, include_seen):
         top = recommender.run_top(scores, np.full(batch.stop - batch.start, k, np.int32))
-        yield frame(asked.labels[batch], *map(np.asarray, top))
+        n_popular += int((~np.asarray(top.known)).sum())
+        yield frame(batch.start, *map(np.asarray, top))
+    if n_popular:
+        warn(f"{n_popular:,} unknown user(s) got the popular items, marked known=false")
 
 
 def similar(

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfrec.scoring.recommender import Recommender, Scores
 
 _SCORES_A_BATCH = 2**22
+_EVENTS_A_BATCH = 2**17
 _PAIRS_A_BATCH = 2**12
 
 
@@ -22,28 +23,35 @@ class Queries:
     stars: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
 
     def scores(
-        self, recommender: Recommender, allowed: np.ndarray, include_seen: bool = False
+        self, recommender: Recommender, allowed: np.ndarray, include_seen: bool | None = None
     ) -> Iterator[tuple[slice, Scores]]:
-        """The queries of each batch, and their scores."""
-        size = min(max(_SCORES_A_BATCH // recommender.n_items, 128), 1024 if self.bounds is None else 256)
+        """The queries of each batch, and their scores. Unset, `include_seen` is as the model was trained."""
+        include_seen = recommender.include_seen if include_seen is None else bool(include_seen)
         limits = tf.constant(recommender.ceiling(allowed)), tf.constant(include_seen)
-        for start in range(0, len(self.users), size):
-            batch = slice(start, min(start + size, len(self.users)))
+        for batch in self._batches(recommender.n_items):
             if self.bounds is None:
                 yield batch, recommender.run_users(self.users[batch], *limits)
-                continue
-            bounds = self.bounds[start : batch.stop + 1]
-            lengths = np.diff(bounds)
-            filled = np.arange(lengths.max()) < lengths[:, None]
-            items, stars = (
-                np.full(filled.shape, recommender.n_items, np.int32),
-                np.zeros(filled.shape, np.float32),
-            )
-            items[filled], stars[filled] = (
-                self.items[bounds[0] : bounds[-1]],
-                self.stars[bounds[0] : bounds[-1]],
-            )
-            yield batch, recommender.run_histories(self.users[batch], items, stars, *limits)
+            else:
+                history = self._padded(self.bounds[batch.start : batch.stop + 1], recommender.n_items)
+                yield batch, recommender.run_histories(self.users[batch], *history, *limits)
+
+    def _batches(self, n_items: int) -> Iterator[slice]:
+        """A batch's histories are padded to its longest, so a long history gets few others beside it."""
+        most, start = min(max(_SCORES_A_BATCH // n_items, 128), 1024 if self.bounds is None else 256), 0
+        while start < len(self.users):
+            size = min(most, len(self.users) - start)
+            if self.bounds is not None:
+                widths = np.maximum.accumulate(np.diff(self.bounds[start : start + size + 1]))
+                size = max(int((widths * np.arange(1, size + 1) <= _EVENTS_A_BATCH).sum()), 1)
+            yield slice(start, start + size)
+            start += size
+
+    def _padded(self, bounds: np.ndarray, padding: int) -> tuple[np.ndarray, np.ndarray]:
+        lengths, own = np.diff(bounds), slice(bounds[0], bounds[-1])
+        filled = np.arange(lengths.max()) < lengths[:, None]
+        items, stars = np.full(filled.shape, padding, np.int32), np.zeros(filled.shape, np.float32)
+        items[filled], stars[filled] = self.items[own], self.stars[own]
+        return items, stars
 
 
 def pair_scores(

@@ -1,6 +1,8 @@
 """From a scorer to top-k lists. `recommend`, evaluation and the SavedModel all run this graph."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -8,7 +10,7 @@ from scipy import sparse
 
 from tfrec.scoring.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
 
-_USERS = tf.TensorSpec([None], tf.int32)
+_USERS, _FLAG = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.bool)
 _LONG_ROW, _BLOCK = 2**14, 128  # in items
 
 
@@ -25,6 +27,10 @@ class Top(NamedTuple):
     items: tf.Tensor
     scores: tf.Tensor
     known: tf.Tensor
+
+
+def _graph(function: Callable[..., Any], *inputs: Any) -> Callable[..., Any]:
+    return tf.function(function, inputs, autograph=False).get_concrete_function()
 
 
 def _replace_rows(values: tf.Tensor, rows: tf.Tensor, replacement: tf.Tensor) -> tf.Tensor:
@@ -48,7 +54,7 @@ def _top_k(values: tf.Tensor, k: tf.Tensor, n_items: int) -> tuple[tf.Tensor, tf
 
 
 class Recommender(Holder):
-    """`seen` is users by items; `popularity` ranks items for strangers; only `candidates` are recommended."""
+    """`seen` is users by items; `popularity` ranks for unknown users; only `candidates` are listed."""
 
     def __init__(
         self,
@@ -57,8 +63,10 @@ class Recommender(Holder):
         popularity: np.ndarray,
         candidates: np.ndarray,
         predicts_ratings: bool,
+        include_seen: bool = False,
     ) -> None:
         super().__init__()
+        self.include_seen = include_seen  # unless a request says otherwise
         self.scorer, self.candidates, self._predicts_ratings = scorer, candidates, predicts_ratings
         self.variables += scorer.variables
         self.n_items = seen.shape[1]
@@ -72,15 +80,28 @@ class Recommender(Holder):
         self._popularity = self.keep(popularity.astype(np.float32))
         self.default_ceiling = self.keep(self.ceiling(candidates))
 
-        ceiling, flag = tf.TensorSpec([self.n_items]), tf.TensorSpec([], tf.bool)
-        history = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])]
+    # Each graph is traced when it is first needed.
+    @cached_property
+    def run_users(self) -> Callable[..., Scores]:
+        """`for_users` as a graph."""
+        return _graph(self.for_users, _USERS, tf.TensorSpec([self.n_items]), _FLAG)
+
+    @cached_property
+    def run_histories(self) -> Callable[..., Scores]:
+        """`for_histories` as a graph."""
+        history = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])
+        return _graph(self.for_histories, _USERS, *history, tf.TensorSpec([self.n_items]), _FLAG)
+
+    @cached_property
+    def run_top(self) -> Callable[..., Top]:
+        """`top` as a graph."""
         scores = Scores(tf.TensorSpec([None, self.n_items]), tf.TensorSpec([None], tf.bool))
-        self.run_users = tf.function(self.for_users, [_USERS, ceiling, flag], autograph=False)
-        self.run_histories = tf.function(
-            self.for_histories, [_USERS, *history, ceiling, flag], autograph=False
-        )
-        self.run_top = tf.function(self.top, [scores, _USERS], autograph=False)
-        self.run_pairs = tf.function(self.for_pairs, [_USERS, _USERS], autograph=False)
+        return _graph(self.top, scores, _USERS)
+
+    @cached_property
+    def run_pairs(self) -> Callable[..., tuple[tf.Tensor, tf.Tensor]]:
+        """`for_pairs` as a graph."""
+        return _graph(self.for_pairs, _USERS, _USERS)
 
     @staticmethod
     def ceiling(allowed: np.ndarray) -> np.ndarray:
@@ -90,20 +111,17 @@ class Recommender(Holder):
     def _limited(self, values: tf.Tensor, known: tf.Tensor, ceiling: tf.Tensor, seen: tf.Tensor) -> Scores:
         if self.scorer.may_be_blank:
             known &= tf.reduce_max(values, axis=1) > tf.reduce_min(values, axis=1)
-        strangers = _places(~known)[:, 0]
-        popular = tf.broadcast_to(self._popularity, [tf.size(strangers), self.n_items])
-        values = tf.minimum(_replace_rows(values, strangers, popular), ceiling)
+        unknown = _places(~known)[:, 0]
+        popular = tf.broadcast_to(self._popularity, [tf.size(unknown), self.n_items])
+        values = tf.minimum(_replace_rows(values, unknown, popular), ceiling)
         return Scores(tf.tensor_scatter_nd_update(values, seen, tf.fill(tf.shape(seen)[:1], FLOOR)), known)
 
-    def _seen_by(self, users: tf.Tensor, include_seen: tf.Tensor | None) -> tf.Tensor:
-        if include_seen is not None:
-            users = tf.where(include_seen, len(self.known_users) - 1, users)
+    def _seen_by(self, users: tf.Tensor, include_seen: tf.Tensor) -> tf.Tensor:
+        users = tf.where(include_seen, len(self.known_users) - 1, users)
         rows, places = entries(self._indptr, users)
         return tf.stack([rows, take(self._seen, places)], axis=1)
 
-    def for_users(
-        self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor | None = None
-    ) -> Scores:
+    def for_users(self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor) -> Scores:
         """Scores from what training knew."""
         known = take(self._known_users, users)
         return self._limited(self.scorer.of_users(users), known, ceiling, self._seen_by(users, include_seen))
@@ -114,21 +132,23 @@ class Recommender(Holder):
         items: tf.Tensor,
         stars: tf.Tensor,
         ceiling: tf.Tensor,
-        include_seen: tf.Tensor | None = None,
+        include_seen: tf.Tensor,
     ) -> Scores:
         """Scores from fresh histories. A known user whose history says nothing gets their usual scores."""
         valid = take(self._known_items, items)
+        # A rating that is no number is ignored, and one outside the scale counts as its nearest end.
+        valid &= ~tf.math.is_nan(stars)
+        stars = tf.where(valid, tf.clip_by_value(stars, 1.0, 5.0), 3.0)
         n, m = tf.shape(items)[0], tf.shape(items)[1]
         place, cell = tf.broadcast_to(tf.range(m), [n, m]), tf.range(n)[:, None] * (self.n_items + 1) + items
-        latest = valid & (
-            tf.gather(tf.math.unsorted_segment_max(place, cell, n * (self.n_items + 1)), cell) == place
-        )
+        last_place = tf.math.unsorted_segment_max(tf.where(valid, place, -1), cell, n * (self.n_items + 1))
+        latest = valid & (tf.gather(last_place, cell) == place)
         values = self.scorer.of_histories(users, History(tf.where(valid, items, 0), stars, valid, latest))
 
         has_history, known = tf.reduce_any(valid, axis=1), take(self._known_users, users)
         usual = _places(known & ~has_history)[:, 0]
         values = _replace_rows(values, usual, self.scorer.of_users(tf.gather(users, usual)))
-        met = _places(latest if include_seen is None else latest & ~include_seen)
+        met = _places(latest & ~include_seen)
         seen = tf.concat(
             [self._seen_by(users, include_seen), tf.stack([met[:, 0], tf.gather_nd(items, met)], 1)], 0
         )
@@ -144,6 +164,8 @@ class Recommender(Holder):
 
     def for_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Each pair's score, and whether training met both its user and its item."""
+        shape = tf.broadcast_dynamic_shape(tf.shape(users), tf.shape(items))
+        users, items = tf.broadcast_to(users, shape), tf.broadcast_to(items, shape)
         known_user, known_item = take(self._known_users, users), take(self._known_items, items)
         if self._predicts_ratings:
             return self.scorer.finish(self.scorer.of_pairs(users, items)), known_user & known_item

@@ -34,15 +34,18 @@ def _signatures(
         top = recommender.top(scores, k)
         return {"items": take(root.names, top.items + 1), "scores": top.scores, "known": top.known}
 
+    def limits() -> tuple[tf.Tensor, tf.Tensor]:
+        return recommender.default_ceiling, tf.constant(recommender.include_seen)
+
     def serving_default(user: tf.Tensor, k: tf.Tensor) -> dict[str, tf.Tensor]:
-        return listed(recommender.for_users(root.users.lookup(user), recommender.default_ceiling), k)
+        return listed(recommender.for_users(root.users.lookup(user), *limits()), k)
 
     def from_history(user: tf.Tensor, history: tf.Tensor, k: tf.Tensor, ratings: Any = None) -> dict:
         stars = tf.fill(tf.shape(history), 5.0)
         if scale is not None:
             stars = tf.reshape(5 - (scale.high - ratings) / scale.star, tf.shape(history))
         found = root.users.lookup(user), root.items.lookup(history)
-        return listed(recommender.for_histories(*found, stars, recommender.default_ceiling), k)
+        return listed(recommender.for_histories(*found, stars, *limits()), k)
 
     def predict(user: tf.Tensor, item: tf.Tensor) -> dict[str, tf.Tensor]:
         scores, known = recommender.for_pairs(root.users.lookup(user), root.items.lookup(item))

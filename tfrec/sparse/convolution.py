@@ -32,22 +32,23 @@ def _to_values(upstream: tf.Tensor, out: tf.Tensor, taps: tf.Tensor, landing: tf
     return tf.reduce_sum(_landed(upstream, out, landing) * taps[:, None], axis=0)
 
 
-class SparseConvolution:
-    """ReLU of the SAME cross-correlation with a `size` x `size` kernel, for the output rows `rows`.
+def convolve(matrix: SparseMatrix, kernel: tf.Tensor) -> SparseMatrix:
+    """ReLU of the SAME cross-correlation with `kernel` [size, size, 1, 1]."""
+    return matrix.pattern.derived(_Convolution, kernel.shape[0])(matrix.values, kernel)
 
-    Each tap moves every entry by a fixed offset, so where the products land is worked out once.
-    """
 
-    def __init__(self, source: Pattern, size: int, rows: slice = slice(None)) -> None:
+class _Convolution:
+    """Each tap moves every entry by a fixed offset, so where the products land is worked out once."""
+
+    def __init__(self, source: Pattern, size: int) -> None:
         n_rows, n_columns = source.shape
-        first, last, _ = rows.indices(n_rows)
         offsets = range(-((size - 1) // 2), size // 2 + 1)
 
         def band(n: int) -> sparse.csr_array:
             inside = [offset for offset in offsets if abs(offset) < n]
             return sparse.diags_array([True] * len(inside), offsets=inside, shape=(n, n), dtype=bool).tocsr()
 
-        reached = band(n_rows)[rows] @ (source.holding(np.ones(len(source), bool)) @ band(n_columns).T)
+        reached = band(n_rows) @ (source.holding(np.ones(len(source), bool)) @ band(n_columns).T)
         reached.sort_indices()
         self.pattern = Pattern(reached)
         keys = self.pattern.rows() * np.int64(n_columns) + self.pattern.indices
@@ -55,8 +56,8 @@ class SparseConvolution:
         landing = np.empty((size * size, len(source)), np.int32)
         for tap, (down, right) in enumerate(itertools.product(offsets, offsets)):
             row, column = source_rows - down, source.indices - right
-            inside = (row >= first) & (row < last) & (column >= 0) & (column < n_columns)
-            places = np.searchsorted(keys, (row - first) * np.int64(n_columns) + column)
+            inside = (row >= 0) & (row < n_rows) & (column >= 0) & (column < n_columns)
+            places = np.searchsorted(keys, row * np.int64(n_columns) + column)
             landing[tap] = np.where(inside, places, -1)  # a segment sum drops what falls off the edge
         self._landing = captured(landing)
 
@@ -65,7 +66,7 @@ class SparseConvolution:
         landing, size = self._landing, len(self.pattern)
 
         @tf.custom_gradient
-        def convolve(values: tf.Tensor, taps: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        def convolved(values: tf.Tensor, taps: tf.Tensor) -> tuple[tf.Tensor, Callable]:
             out = _scatter(values, taps, landing, size)
 
             def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -73,4 +74,4 @@ class SparseConvolution:
 
             return out, gradient
 
-        return SparseMatrix(self.pattern, convolve(values, tf.reshape(kernel, [-1])), rectified=True)
+        return SparseMatrix(self.pattern, convolved(values, tf.reshape(kernel, [-1])), rectified=True)

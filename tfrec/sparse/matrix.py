@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import tensorflow as tf
@@ -36,6 +36,17 @@ class Pattern:
         self.indptr = matrix.indptr.astype(np.int64)
         self.indices = matrix.indices.astype(np.int32, copy=False)
         self.shape = matrix.shape
+        self._derived: dict[Any, Any] = {}
+
+    def derived[T](self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(self, *arguments)`, worked out once for this pattern."""
+        if (key := (make, arguments)) not in self._derived:
+            self._derived[key] = make(self, *arguments)
+        return self._derived[key]
+
+    def between(self, first: int, last: int) -> Pattern:
+        """The pattern of the rows from `first` up to `last`."""
+        return Pattern(self.holding(np.ones(len(self), bool))[first:last])
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -89,18 +100,39 @@ class Pattern:
         return products if wanted is None else tf.where(wanted != 0, products, 0.0)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class SparseMatrix:
-    """`matrix @ dense` has gradients for both sides. The zeros of `rectified` values need none."""
+    """A sparse matrix that the autoencoders' layers take as they do a tensor. Make one with `of`.
+
+    `matrix @ dense` has gradients for both sides. The zeros of `rectified` values need none.
+    """
 
     pattern: Pattern
     values: tf.Tensor
     rectified: bool = False
 
+    is_tensor_like: ClassVar = True
+    dtype: ClassVar = tf.float32
+
     @classmethod
-    def of(cls, matrix: sparse.csr_array) -> Self:
-        """From a SciPy matrix with sorted indices."""
+    def of(cls, matrix: sparse.sparray | np.ndarray) -> Self:
+        """From a SciPy matrix, whose stored zeros stay entries, or from the non-zeros of an array."""
+        matrix = sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
         return cls(Pattern(matrix), captured(matrix.data.astype(np.float32, copy=False)))
+
+    @property
+    def shape(self) -> tf.TensorShape:
+        """Rows by columns."""
+        return tf.TensorShape(self.pattern.shape)
+
+    def rows(self, rows: slice) -> SparseMatrix:
+        """A range of the rows."""
+        entries = slice(*self.pattern.indptr[[rows.start, rows.stop]])
+        pattern = self.pattern.derived(Pattern.between, rows.start, rows.stop)
+        return SparseMatrix(pattern, self.values[entries], self.rectified)
 
     def __matmul__(self, dense: Any) -> tf.Tensor:
         pattern = self.pattern

@@ -1,1 +1,1 @@
-"""What GLocal-K and AutoRec share: the masked loss, full-batch training and blending."""
+"""What GLocal-K and AutoRec share: a stack of layers, the masked loss and full-batch training."""

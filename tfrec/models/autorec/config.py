@@ -3,21 +3,16 @@
 import dataclasses
 
 from tfrec.config import setting
-from tfrec.errors import InputError
-from tfrec.models.autoencoder.config import OPTIMIZER_HELP, OPTIMIZERS, AutoencoderConfig
+from tfrec.models.autoencoder.config import AutoencoderSettings, optimizer_setting
 
 _ACTIVATIONS = ("sigmoid", "identity")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class AutoRecConfig(AutoencoderConfig):
-    """AutoRec: an autoencoder that predicts ratings."""
+class AutoRecSettings(AutoencoderSettings):
+    """What the paper and its code let one choose."""
 
-    name = "autorec"
-    width = "hidden"
-
-    optimizer: str = setting("rprop", OPTIMIZER_HELP, choices=OPTIMIZERS)
-
+    optimizer: str = optimizer_setting("rprop")
     hidden: tuple[int, ...] = setting(
         (500,), "Units in each hidden layer; the deep form is 500,250,500.", low=1, search=(100, 250, 500)
     )
@@ -34,10 +29,3 @@ class AutoRecConfig(AutoencoderConfig):
     epoch_iter: int = setting(
         10, "Iterations between two looks at the error. scipy and tfp restart at each.", low=1
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.output_activation == "sigmoid" and (self.centre or self.n_members > 1 or self.companions):
-            raise InputError(
-                "--output_activation=sigmoid cannot be centred or blended; add --preset=official"
-            )

@@ -1,24 +1,58 @@
-"""AutoRec's network: h(r) = f(W g(V r + mu) + b)."""
+"""AutoRec's network."""
+
+from typing import Self
 
 import keras
-import tensorflow as tf
 
-from tfrec.models.autoencoder.network import Affine, Autoencoder
+from tfrec.layers import SparseDense
+from tfrec.layers.activations import squashed
+from tfrec.layers.affine import Matrix
+from tfrec.layers.seeds import seeds
+from tfrec.models.autoencoder.network import Autoencoder
+from tfrec.models.autorec.config import AutoRecSettings
+from tfrec.sparse.share import Share, own_rows
 
 
 @keras.saving.register_keras_serializable("tfrec")
 class AutoRecNetwork(Autoencoder):
-    """A stack of `keras.layers.Dense`, each with a `kernel_regularizer`."""
+    """h(r) = f(W g(V r + mu) + b) for each row r of a rating matrix (Sedhain et al., 2015, equations 1 to 3).
 
-    def affines(self) -> tuple[list[Affine], tf.Tensor]:
-        affines = [Affine(layer.kernel.value, layer.bias.value, layer.activation) for layer in self.stack]
-        strengths = [layer.kernel_regularizer.l2 for layer in self.stack]
-        # l2_loss is half the sum of squares, in one pass.
-        penalties = [
-            2 * l2 * tf.nn.l2_loss(affine.kernel) for l2, affine in zip(strengths, affines, strict=True)
+    Args:
+        stack: The `SparseDense` layers. The last has a unit for each column.
+
+    Call arguments:
+        ratings: The matrix, with 0 for missing, as a tensor or a `tfrec.layers.SparseMatrix`.
+        factored: Return a `FactoredMatrix`, which computes only the entries that are asked of it.
+        share: The rows to predict, where several workers each have some.
+
+    Example:
+        >>> AutoRecNetwork([SparseDense(8, "sigmoid"), SparseDense(30)])(keras.ops.ones([20, 30])).shape
+        TensorShape([20, 30])
+    """
+
+    @classmethod
+    def of(cls, settings: AutoRecSettings, n_columns: int, lamda: float, seed: int) -> Self:
+        """The authors' network, not yet built. `lamda` weighs the sum of the squared weights."""
+        g = "sigmoid" if settings.hidden_activation == "sigmoid" else "linear"
+        f = squashed if settings.output_activation == "sigmoid" else "linear"
+        layers = [*((units, g) for units in settings.hidden), (n_columns, f)]
+        start, normal = iter(seeds(seed, 2 * len(layers))), keras.initializers.RandomNormal
+        stack = [
+            SparseDense(
+                units,
+                activation,
+                lambda_2=2 * lamda,
+                kernel_initializer=normal(stddev=0.01, seed=next(start)),
+                bias_initializer=normal(stddev=0.001, seed=next(start)),
+                name=str(number),
+                dtype="float32",
+            )
+            for number, (units, activation) in enumerate(layers)
         ]
-        return affines, tf.add_n(penalties)
+        return cls(stack)
 
-    def call(self, ratings: tf.Tensor) -> tf.Tensor:
-        # Keras collects the layers' regularisers itself.
-        return self.reconstruct(ratings, self.affines()[0])
+    def call(self, ratings: Matrix, factored: bool = False, share: Share | None = None) -> Matrix:
+        x = own_rows(ratings, share)
+        for layer in self.stack[:-1]:
+            x = layer(x)
+        return self.stack[-1](x, factored=True) if factored else self.stack[-1](x)

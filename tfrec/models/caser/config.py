@@ -2,18 +2,15 @@
 
 import dataclasses
 
-from tfrec.config import ModelConfig, setting
+from tfrec.config import Settings, setting
 from tfrec.errors import InputError
 
 ACTIVATIONS = {"relu": "relu", "iden": "linear", "tanh": "tanh", "sigm": "sigmoid"}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class CaserConfig(ModelConfig):
-    """Caser: convolutions over a user's last items predict the next ones."""
-
-    name = "caser"
-    protocol = "sequences"
+class CaserSettings(Settings):
+    """What the paper and its code let one choose."""
 
     L: int = setting(5, "Items in a window's input.", low=1, search=(3, 5, 8))
     T: int = setting(3, "Items in a window's targets.", low=1, search=(1, 3, 5))
@@ -28,26 +25,10 @@ class CaserConfig(ModelConfig):
     batch_size: int = setting(512, "Windows in a step.", low=1)
     learning_rate: float = setting(0.001, "Adam's step size.", above=0, search=(0.001, 0.002, 0.004))
     l2: float = setting(1e-6, "Times each weight, added to its gradient.", low=0, search=(1e-6, 1e-5, 3e-5))
-    loss: str = setting("sigmoid", "sigmoid, as the paper, or softmax.", choices=("sigmoid", "softmax"))
     neg_samples: int = setting(3, "Negatives for the sigmoid loss.", low=1)
     negatives_per: str = setting(
         "window", "window, as the authors' code, or target, as their paper.", choices=("window", "target")
     )
-    softmax_samples: int = setting(0, "Items that a step's softmax runs over. 0 is all.", low=0)
-    embedding_updates: str | None = setting(
-        None,
-        "dense moves every row at every step, as the authors' Adam does; lazy only the step's own rows. "
-        "Unset: lazy above 20,000 users and items, but dense under --preset=official.",
-        choices=("dense", "lazy"),
-    )
-    short_windows: bool = setting(False, "Also learn from the start of each history, padded on the left.")
-    validation: float = setting(
-        0.0,
-        "The share of each user's latest items on which a trial run chooses the epochs; 0 for none.",
-        low=0,
-        high=0.5,
-    )
-    patience: int = setting(4, "The trial run stops after this many epochs without a gain.", low=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,16 +2,13 @@
 
 import dataclasses
 
-from tfrec.config import ModelConfig, setting
+from tfrec.config import Settings, setting
 from tfrec.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class EASERConfig(ModelConfig):
-    """EASE and EASER: item-to-item weights in closed form, and weights for pairs of items."""
-
-    name = "easer"
-    protocol = "held_out_users"
+class EASERSettings(Settings):
+    """What the two papers let one choose."""
 
     lambda_b: float | None = setting(
         None,
@@ -31,12 +28,6 @@ class EASERConfig(ModelConfig):
     lambda_c: float = setting(5000.0, "The weight of |C|^2, on the pairs.", low=0, search=(500, 5000))
     rho: float = setting(100000.0, "ADMM's penalty.", above=0)
     iterations: int = setting(40, "ADMM iterations.", low=1)
-    dislike: float = setting(
-        0.0, "A rating of 2.5 stars or less counts as minus this, where a like counts as 1.", low=0
-    )
-    max_items: int | None = setting(
-        None, "Keep only this many of the most popular items. Memory grows with its square.", low=2
-    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

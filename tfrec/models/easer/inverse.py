@@ -88,7 +88,7 @@ def _expanded(E: sparse.csr_array, inner: np.ndarray, scale: float, diagonal: An
     return P
 
 
-def _strangers(by_item: sparse.csr_array) -> np.ndarray:
+def _unrelated_items(by_item: sparse.csr_array) -> np.ndarray:
     """A mask of rare items of which no two share a user."""
     taken, chosen = np.zeros(by_item.shape[1], bool), np.zeros(by_item.shape[0], bool)
     for item in np.argsort(np.diff(by_item.indptr), kind="stable"):
@@ -103,7 +103,7 @@ def _solve(X: sparse.csr_array, ridge: float, dtype: Any) -> np.ndarray:
     if by_users(X.shape[0], X.shape[1], X.nnz):
         # Woodbury: P = (I - X' (X X' + lambda I)^-1 X) / lambda.
         return _expanded(by_item, invert(_ridged(by_item, ridge, dtype)), -1 / ridge, 1 / ridge)
-    apart = _strangers(by_item)
+    apart = _unrelated_items(by_item)
     if dtype != np.float32 or not 0.1 < apart.mean() < 1:
         return invert(_ridged(X, ridge, dtype))
     # The block of those items is a diagonal D, so only its Schur complement is inverted. With G their block
@@ -131,7 +131,7 @@ def error_of(P: np.ndarray, X: sparse.csr_array, ridge: float) -> float:
     return np.abs(P @ residual.astype(P.dtype)).max() / np.abs(solved).max() if unsolved < 0.1 else np.inf
 
 
-def precision(X: sparse.csr_array, ridge: float, flag: str) -> np.ndarray:
+def ridge_inverse(X: sparse.csr_array, ridge: float, flag: str) -> np.ndarray:
     """P in float32 if that is exact enough, else in float64. `flag` is the setting behind `ridge`."""
     for dtype in (np.float32, np.float64):
         with np.errstate(all="ignore"):

@@ -5,8 +5,8 @@ import tensorflow as tf
 from scipy import sparse
 
 from tfrec.errors import InputError
-from tfrec.models.easer.config import EASERConfig
-from tfrec.models.easer.inverse import precision
+from tfrec.models.easer.config import EASERSettings
+from tfrec.models.easer.inverse import ridge_inverse
 from tfrec.scoring.scorer import as_tensor
 from tfrec.sparse.gram import gram
 
@@ -35,7 +35,7 @@ def indicators(X: sparse.csr_array, pairs: np.ndarray) -> sparse.csr_array:
     return (liked[:, pairs[:, 0]] * liked[:, pairs[:, 1]]).tocsr().astype(np.float32)
 
 
-def admm(X: sparse.csr_array, P: np.ndarray, pairs: np.ndarray, config: EASERConfig) -> np.ndarray:
+def admm(X: sparse.csr_array, P: np.ndarray, pairs: np.ndarray, settings: EASERSettings) -> np.ndarray:
     """B on top of D: [items + pairs, items].
 
     With A = Z'X and F = A P, step 1 is B = I - F'C - P diag(eta), where eta zeroes the diagonal. So step 2 is
@@ -43,22 +43,22 @@ def admm(X: sparse.csr_array, P: np.ndarray, pairs: np.ndarray, config: EASERCon
     C - D and U are zero but for two entries a pair. Matrices are held transposed, an item a row.
     """
     Z = indicators(X, pairs)
-    Q = tf.cast(precision(Z, config.lambda_c + config.rho, "rho"), P.dtype)
+    Q = tf.cast(ridge_inverse(Z, settings.lambda_c + settings.rho, "rho"), P.dtype)
     A, diagonal = as_tensor(gram(X, Z, P.dtype)), tf.constant(P.diagonal())
     F = as_tensor(P) @ A
-    step, QF = tf.linalg.matmul(A, F, transpose_a=True) @ Q + config.rho * Q, F @ Q
+    step, QF = tf.linalg.matmul(A, F, transpose_a=True) @ Q + settings.rho * Q, F @ Q
     del A
     forbidden = np.stack(np.broadcast_arrays(pairs.T, np.arange(len(pairs))), axis=-1)
 
     @tf.function(autograph=False)
     def iterate(C: tf.Tensor, U: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         eta = (1 - tf.reduce_sum(F * C, axis=1)) / diagonal
-        excess = config.rho * (tf.gather_nd(C, forbidden) + U)
+        excess = settings.rho * (tf.gather_nd(C, forbidden) + U)
         C = tf.tensor_scatter_nd_sub(C @ step + eta[:, None] * QF, pairs.T[..., None], excess[..., None] * Q)
         return C, U + tf.gather_nd(C, forbidden), eta
 
     C, U = tf.zeros_like(F), tf.zeros([2, len(pairs)], P.dtype)
-    for _ in range(config.iterations):
+    for _ in range(settings.iterations):
         before = C
         C, U, eta = iterate(C, U)
     P *= -eta.numpy()

@@ -1,35 +1,70 @@
 """GLocal-K's network: kernel layers, and the global convolution in front of them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from tfrec.layers import GlobalConv, GlobalKernel, KernelLayer
-from tfrec.models.autoencoder.network import Affine, Autoencoder, encode
-from tfrec.models.autoencoder.problem import Encoder, Problem
-from tfrec.sparse.convolution import SparseConvolution
-from tfrec.sparse.matrix import SparseMatrix
+from tfrec.layers.affine import Matrix
+from tfrec.layers.seeds import seeds
+from tfrec.models.autoencoder.network import Autoencoder
+from tfrec.models.glocalk.config import GLocalKSettings
+from tfrec.sparse.share import Share, own_rows
 
 
 @keras.saving.register_keras_serializable("tfrec")
 class GLocalKNetwork(Autoencoder):
-    """A(global_conv(R, global_kernel(A(R)))) for the items x users matrix R; A(R) with no global kernels.
+    """Predicts every entry of the items x users matrix R (Han et al., 2021).
 
-    With `identity`, each kernel is added to the one that leaves R as it is.
+    The autoencoder A of equation 1 is a stack of kernel layers. Pre-training predicts A(R). Fine-tuning
+    pools a global kernel GK from A(R) (equations 4 and 5), and predicts A(R (*) GK) (equation 6).
+
+    Args:
+        stack: The kernel layers. The last is linear, and has a unit for each user.
+        global_kernels: One for each convolution. With none, the network is SparseFC.
+
+    Call arguments:
+        ratings: R, with 0 for missing, as a tensor or a `tfrec.layers.SparseMatrix`.
+        fine_tuning: False gives the prediction of pre-training.
+        factored: Return a `FactoredMatrix`, which computes only the entries that are asked of it.
+        share: The rows to predict, where several workers each have some.
+
+    Example:
+        >>> network = GLocalKNetwork([KernelLayer(8), KernelLayer(30, activation=None)], [GlobalKernel(3)])
+        >>> network(tf.ones([20, 30])).shape
+        TensorShape([20, 30])
     """
 
     def __init__(
-        self,
-        stack: Sequence[KernelLayer],
-        global_kernels: Sequence[GlobalKernel] = (),
-        identity: bool = False,
-        **kwargs: Any,
+        self, stack: Sequence[KernelLayer], global_kernels: Sequence[GlobalKernel] = (), **kwargs: Any
     ) -> None:
         super().__init__(stack, **kwargs)
-        self.global_kernels, self.global_conv, self.identity = list(global_kernels), GlobalConv(), identity
+        self.global_kernels = list(global_kernels)
+        self.global_conv = GlobalConv(dtype=self.dtype_policy)
+
+    @classmethod
+    def of(cls, settings: GLocalKSettings, n_users: int, lambda_2: float, lambda_s: float, seed: int) -> Self:
+        """The notebook's network, not yet built."""
+        start = iter(seeds(seed, settings.n_layers + 1 + settings.n_conv))
+        shared: dict[str, Any] = {
+            "kernel": settings.kernel,
+            "lambda_2": lambda_2,
+            "lambda_s": lambda_s,
+            "dtype": "float32",
+        }
+        hidden = [(str(number), settings.n_hid, "sigmoid") for number in range(settings.n_layers)]
+        stack = [
+            KernelLayer(units, settings.n_dim, activation, seed=next(start), name=name, **shared)
+            for name, units, activation in [*hidden, ("out", n_users, "linear")]
+        ]
+        names = [f"conv_kernel{number or ''}" for number in range(settings.n_conv if settings.epoch_f else 0)]
+        global_kernels = [
+            GlobalKernel(settings.gk_size, settings.dot_scale, seed=next(start), name=name, dtype="float32")
+            for name in names
+        ]
+        return cls(stack, global_kernels)
 
     def build(self, input_shape: tuple[int, int]) -> None:
         super().build(input_shape)
@@ -37,56 +72,35 @@ class GLocalKNetwork(Autoencoder):
             if not layer.built:
                 layer.build(input_shape)
 
-    def affines(self) -> tuple[list[Affine], tf.Tensor]:
-        kernels, penalties = zip(*(layer.kernel_and_penalty() for layer in self.stack), strict=True)
-        layers = zip(kernels, self.stack, strict=True)
-        return [Affine(kernel, layer.b.value, layer.activation) for kernel, layer in layers], tf.add_n(
-            penalties
-        )
+    def call(
+        self, ratings: Matrix, fine_tuning: bool = True, factored: bool = False, share: Share | None = None
+    ) -> Matrix:
+        # Both passes use the same W * K, and each layer's penalty counts once.
+        thinned = [layer.thinned_weights() for layer in self.stack]
+        prediction = self.autoencode(own_rows(ratings, share), thinned, factored)
+        if fine_tuning and self.global_kernels:
+            for global_kernel in self.global_kernels:
+                ratings = self.global_conv([ratings, global_kernel(prediction, share=share)])
+            prediction = self.autoencode(own_rows(ratings, share), thinned, factored)
+        return prediction
 
-    def shifted(self, kernel: tf.Tensor) -> tf.Tensor:
-        """The kernel that is applied, given a global kernel's output."""
-        centre = np.arange(kernel.shape[0]) == (kernel.shape[0] - 1) // 2
-        return kernel + np.outer(centre, centre).reshape(kernel.shape) if self.identity else kernel
-
-    def reconstruct(self, ratings: tf.Tensor, affines: Sequence[Affine]) -> tf.Tensor:
-        first_pass = super().reconstruct(ratings, affines)
-        for layer in self.global_kernels:
-            ratings = self.global_conv([ratings, self.shifted(layer(first_pass))])
-        return super().reconstruct(ratings, affines) if self.global_kernels else first_pass
-
-    def applied_kernels(self, problem: Problem, affines: Sequence[Affine]) -> list[tf.Tensor]:
-        """The kernels of `reconstruct`'s convolutions, for a sparse matrix."""
-        kernel, bias, _ = affines[-1]
-        # Only the first pass's row means are used, and mean(h W + b) = h mean(W) + mean(b).
-        means = tf.linalg.matvec(problem.plain_encoder(affines), tf.reduce_mean(kernel, 1)) + tf.reduce_mean(
-            bias
-        )
-        return [
-            self.shifted(problem.cluster.sum(layer.from_means(means, problem.rows)))
-            for layer in self.global_kernels
-        ]
-
-    def fine_tuning_encoder(self, problem: Problem) -> Encoder:
-        """The codes of `reconstruct`'s second pass, for a sparse matrix."""
-        source = problem.inputs if problem.cluster.size == 1 else SparseMatrix.of(problem.all_inputs)
-        convolutions, pattern = [], source.pattern
-        for layer in self.global_kernels:
-            rows = problem.rows if layer is self.global_kernels[-1] else slice(None)
-            convolutions.append(SparseConvolution(pattern, layer.gk_size, rows))
-            pattern = convolutions[-1].pattern
-
-        def encoder(affines: Sequence[Affine]) -> tf.Tensor:
-            matrix = source
-            for convolution, kernel in zip(convolutions, self.applied_kernels(problem, affines), strict=True):
-                matrix = convolution(matrix.values, kernel)
-            return encode(matrix, affines)
-
-        return encoder
+    def autoencode(self, x: Matrix, thinned: Sequence[tf.Tensor], factored: bool) -> Matrix:
+        """A(x), with each layer's `thinned` weights."""
+        for layer, weights in zip(self.stack, thinned, strict=True):
+            x = layer(x, thinned=weights, factored=factored and layer is self.stack[-1])
+        return x
 
     def named_weights(self) -> dict[str, keras.Variable]:
         return super().named_weights() | {layer.name: layer.conv_kernel for layer in self.global_kernels}
 
     def get_config(self) -> dict[str, Any]:
         global_kernels = keras.saving.serialize_keras_object(list(self.global_kernels))
-        return super().get_config() | {"global_kernels": global_kernels, "identity": self.identity}
+        return super().get_config() | {"global_kernels": global_kernels}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        # Files of format 1 have this argument of the global kernels in the network's own config.
+        network = super().from_config({name: value for name, value in config.items() if name != "identity"})
+        for layer in network.global_kernels:
+            layer.identity |= config.get("identity", False)
+        return network

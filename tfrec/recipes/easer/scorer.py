@@ -27,7 +27,9 @@ class EASERScorer(Scorer):
         signal: Callable[[tf.Tensor], tf.Tensor],
     ) -> None:
         super().__init__()
-        self._indptr = self.keep(with_unknown(features.indptr))
+        indptr, shape = with_unknown(features.indptr), np.add(features.shape, (1, 0))
+        self.features = sparse.csr_array((features.data, features.indices, indptr), tuple(shape))
+        self._indptr = self.keep(indptr)
         self._features, self._values = self.keep(features.indices.astype(np.int32)), self.keep(features.data)
         self._weights, self._signal = self.keep(weights), signal
         self._pairs = self.keep(pairs) if len(pairs) else None

@@ -1,6 +1,5 @@
-"""EASE and EASER: each item's score is a weighted sum over the user's history."""
+"""`tfrec.EASER`."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -8,37 +7,37 @@ import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.base.model import Arrays, Model
+from tfrec.base import titles
+from tfrec.base.learner import Arrays
+from tfrec.base.model import Model
+from tfrec.base.signatures import takes
 from tfrec.data.interactions import Interactions
 from tfrec.data.scale import LIKE_ABOVE
+from tfrec.data.splits import positions
 from tfrec.errors import InputError, UnsuitableError
 from tfrec.evaluation.validation import RankingValidation
 from tfrec.models.easer import pairs as higher_order
-from tfrec.models.easer.config import EASERConfig
-from tfrec.models.easer.inverse import by_users, precision
-from tfrec.models.easer.scorer import EASERScorer
+from tfrec.models.easer.inverse import by_users
+from tfrec.models.easer.training import ease, easer
+from tfrec.recipes.easer.config import EASERConfig
+from tfrec.recipes.easer.scorer import EASERScorer
+from tfrec.recipes.search import climb
 from tfrec.scoring import lists
+from tfrec.scoring.queries import Queries
 from tfrec.sparse import kernels
 from tfrec.training import memory
 from tfrec.training.monitor import Monitor
-from tfrec.training.search import climb
 
 _DISLIKE_UP_TO = 2.5  # stars
 _LADDER = (2, 5, 12, 30, 70, 150, 300, 600, 1200, 2500, 5000, 12000, 30000)  # lambda_b's candidates
 _FIRST_RUNG = 5
 _TRIAL_ITEMS = 3000
+_REASONS = 3
 
 
 def _most_popular(X: sparse.csr_array, n: int | None) -> np.ndarray:
     counts = np.bincount(X.indices, minlength=X.shape[1])
     return np.sort(np.argsort(-counts, kind="stable")[:n]).astype(np.int32)
-
-
-def _ease(P: np.ndarray) -> np.ndarray:
-    """B_ij = -P_ij / P_jj, with a zero diagonal, in P's place."""
-    P *= -1 / P.diagonal()
-    np.fill_diagonal(P, 0)
-    return P.astype(np.float32, copy=False)
 
 
 class EASER(Model):
@@ -49,7 +48,12 @@ class EASER(Model):
 
     config_class = EASERConfig
     config: EASERConfig
-    caps_recall = True
+    caps_recall = True  # TEMP
+    size_settings = ("n_pairs",)
+
+    @takes(EASERConfig)
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
 
     @property
     def items(self) -> pd.Index:
@@ -77,6 +81,8 @@ class EASER(Model):
 
     def _matrix(self, events: Interactions, kept: np.ndarray | None = None) -> sparse.csr_array:
         X = events.matrix(None if events.rating is None else self._signal(events.stars(self.scale)).numpy())
+        if events.weight is not None:
+            X = X * events.matrix(events.weight.astype(np.float32))
         X.eliminate_zeros()
         return X if kept is None or len(kept) == X.shape[1] else X[:, kept]
 
@@ -85,12 +91,12 @@ class EASER(Model):
 
     def _choose_lambda(self, data: Interactions, kept: np.ndarray, monitor: Monitor) -> float:
         """Climb the ladder while NDCG@100 rises, with plain EASE on the most popular items."""
-        part = self.validation_split(data.merged(), 0.2, self.config.seed)
-        X, targets = self._matrix(part.train, kept), part.test.likes(self.scale)
-        validation = RankingValidation(part.train, targets, self.config.seed, kept)
+        part = self._validation_part(data, 0.2, self.config.seed)
+        X, targets = self._matrix(part.train.merged(), kept), part.test.merged().targets(self.scale)
+        validation = RankingValidation(part.train, targets, self.config.seed, kept, self.config.include_seen)
 
         def quality(rung: int) -> float:
-            B = _ease(precision(X, _LADDER[rung], "lambda_b"))
+            B = ease(X, _LADDER[rung])
             bar.update()
 
             def scores(users: np.ndarray) -> np.ndarray:
@@ -124,8 +130,7 @@ class EASER(Model):
                 lambda _: "raise --threshold, or use --n_pairs",
             )
         with monitor.bar("solving", 1, unit="fit") as bar:
-            P = precision(X, config.lambda_b or self.choices["lambda_b"], "lambda_b")
-            weights = higher_order.admm(X, P, pairs, config) if len(pairs) else _ease(P)
+            weights = easer(X, pairs, config.lambda_b or self.choices["lambda_b"], config)
             bar.update()
         return {"weights": weights, "pairs": pairs, "kept": kept}
 
@@ -154,24 +159,58 @@ class EASER(Model):
         asked = lists.request(seen, self.scale, None if user is None else [user], history).queries
         if len(asked.users) != 1:
             raise InputError("explain takes one user or one history")
-        if (asked.items < len(seen.items)).any():
-            x = np.zeros(len(seen.items) + 1, np.float32)
-            x[asked.items] = self._signal(asked.stars)
-            X = sparse.csr_array(x[None, kept])
-        else:
-            X = self._matrix(seen.take(seen.user == asked.users[0]), kept)
-        terms, ids = self._features(X), self.items.to_numpy(object)
-        frame = pd.DataFrame(
-            {
-                "item": np.append(ids, ids[self.pairs[:, 0]])[terms.indices],
-                "paired_with": pd.Series(
-                    np.append(np.full(len(ids), None), ids[self.pairs[:, 1]])[terms.indices], dtype=object
-                ),
-                "contribution": terms.data * self.arrays["weights"][terms.indices, target[0]],
-            }
-        )
-        frame = frame.astype({"item": self.items.dtype})
-        return self._titled(frame.sort_values("contribution", ascending=False, ignore_index=True), "item")
+        terms = self._features_of(asked, np.arange(1))
+        first, second = self._items_of(terms.indices)
+        ids = np.array([*self.items, None], object)
+        columns = {
+            "item": self.items[first],
+            "paired_with": pd.Series(ids[second], dtype=object),
+            "contribution": terms.data * self.arrays["weights"][terms.indices, target[0]],
+        }
+        frame = pd.DataFrame(columns).sort_values("contribution", ascending=False, ignore_index=True)
+        return titles.titled(frame, "item", self.titles)
+
+    def _items_of(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The item behind each feature, and the second item of a pair or else -1."""
+        own = np.arange(len(self.items))
+        return np.append(own, self.pairs[:, 0])[features], np.append(own * 0 - 1, self.pairs[:, 1])[features]
+
+    def _features_of(self, queries: Queries, rows: np.ndarray) -> sparse.csr_array:
+        """[X, Z] for some of the queries: from the history where it has a known item, else from training."""
+        scorer: Any = self.recommender.scorer
+        usual = scorer.features[queries.users[rows]]
+        if queries.bounds is None:
+            return usual
+        n_items, lengths = len(self.seen.items), np.diff(queries.bounds)
+        owner = np.repeat(np.arange(len(lengths)), lengths)
+        events = pd.DataFrame({"owner": owner, "item": queries.items, "stars": queries.stars})
+        events = events[(queries.items < n_items) & np.isin(owner, rows)]
+        events = events.drop_duplicates(["owner", "item"], keep="last")
+        signal = self._signal(events["stars"].to_numpy()).numpy()
+        cells = np.searchsorted(rows, events["owner"]), events["item"]
+        X = sparse.csr_array((signal, cells), (len(rows), n_items))[:, self.arrays["kept"]]
+        has_none = np.bincount(cells[0], minlength=len(rows)) == 0
+        features = sparse.csr_array(self._features(X) + usual * has_none[:, None])
+        features.eliminate_zeros()
+        return features
+
+    def _reasons(self) -> lists.Reasons:
+        kept, names = self.arrays["kept"], np.array(self.labels(self.items), object)
+
+        def reasons(queries: Queries, owners: np.ndarray, items: np.ndarray) -> list[str]:
+            rows, row = np.unique(owners, return_inverse=True)
+            terms = self._features_of(queries, rows)[row]
+            listed = np.repeat(np.arange(len(items)), np.diff(terms.indptr))
+            values = terms.data * self.arrays["weights"][terms.indices, np.searchsorted(kept, items)[listed]]
+            order = np.lexsort((-values, listed))
+            best = order[(positions(listed)[0] < _REASONS) & (values[order] > 0)]
+            first, second = self._items_of(terms.indices[best])
+            texts: list[list[str]] = [[] for _ in items]
+            for at, name, other in zip(listed[best], names[first], second, strict=True):
+                texts[at].append(name if other < 0 else f"{name} with {names[other]}")
+            return ["; ".join(text) for text in texts]
+
+        return reasons
 
     def portrait(self) -> dict[str, Any]:
         tables = {}
@@ -198,15 +237,7 @@ class EASER(Model):
     def memory_needed(self, data: Interactions) -> float:
         return self._bytes(data, self.config.n_pairs)
 
-    def memory_advice(self, data: Interactions, free: float) -> str:
-        if n_pairs := self._largest_fitting("n_pairs", self.config.n_pairs, data, free):
-            return f"--n_pairs={n_pairs} would fit"
-        plain = EASER()
-        plain.config = dataclasses.replace(self.config, n_pairs=0)
-        n = plain._largest_fitting("max_items", len(data.items), data, free)
-        no_pairs = " --n_pairs=0" if self.config.n_pairs else ""
-        return (
-            f"--max_items={n}{no_pairs}, the most popular items, would fit"
-            if n
-            else "use less data, and --max_items"
-        )
+    def _memory_advice(self, data: Interactions, free: float) -> str:
+        if self.config.n_pairs:
+            return super()._memory_advice(data, free)
+        return "use --max_items"

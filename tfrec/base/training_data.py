@@ -1,0 +1,63 @@
+"""What a fitted model remembers of its training data."""
+
+import dataclasses
+from typing import Any, Self
+
+import numpy as np
+
+from tfrec.data.ids import Ids
+from tfrec.data.interactions import Interactions
+from tfrec.data.scale import Scale
+from tfrec.storage import prefixed, under
+
+_SAVED_FIELDS = ("user", "item", "rating", "weight", "feedback", "dataset")
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingData:
+    """Enough to leave out seen items, to rank by popularity, and to refuse a test on trained events.
+
+    Attributes:
+        seen: One event for each pair of a user and an item, without its time.
+        scale: The scale of the ratings.
+        last_times: Each user's latest time; empty where there were no times.
+        has_dates: Whether those are calendar times, in microseconds.
+    """
+
+    seen: Interactions
+    scale: Scale
+    last_times: np.ndarray
+    has_dates: bool
+
+    @classmethod
+    def of(cls, events: Interactions, scale: Scale | None = None) -> Self:
+        """From all the events that the model knows."""
+        scale, pairs = scale or events.scale, events.merged()
+        fields = {name: getattr(pairs, name) for name in _SAVED_FIELDS}
+        seen = Interactions(pairs.users, pairs.items, **fields, rating_scale=scale)
+        return cls(seen, scale, events.last_times(), events.has_dates)
+
+    def popularity(self) -> np.ndarray:
+        """The share of users who like each item."""
+        n_users, n_items = self.seen.shape
+        return np.bincount(self.seen.likes(self.scale).item, minlength=n_items) / n_users
+
+    def state(self) -> dict[str, Any]:
+        """As arrays and JSON values."""
+        return {
+            "users": self.seen.users.to_json(),
+            "items": self.seen.items.to_json(),
+            "scale": self.scale,
+            "last_times": self.last_times,
+            "has_dates": self.has_dates,
+            **prefixed("seen", {name: getattr(self.seen, name) for name in _SAVED_FIELDS}),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        """The inverse of `state`."""
+        scale = Scale(*state["scale"])
+        seen = Interactions(
+            Ids(state["users"]), Ids(state["items"]), **under("seen", state), rating_scale=scale
+        )
+        return cls(seen, scale, state["last_times"], state["has_dates"])

@@ -1,0 +1,1 @@
+"""AutoRec as users get it: the paper's model, with tfrec's recipes around it."""

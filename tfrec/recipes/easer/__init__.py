@@ -1,0 +1,1 @@
+"""EASER as users get it: the paper's model, with tfrec's recipes around it."""
