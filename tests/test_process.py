@@ -88,6 +88,6 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_child_forked_after_a_fit_is_told_to_use_spawn(tmp_path):
-    jobs = ("export",)
+    jobs = ("fit", "recommend", "predict", "export")
     answers = output_of(python("-c", FORKED, tmp_path, *jobs)).splitlines()
     assert ["spawn" in answer for answer in answers] == [True] * len(jobs)
