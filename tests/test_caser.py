@@ -78,7 +78,7 @@ def test_scores_and_metrics(case):
     scores[model.seen.user, model.seen.item + 1] = -np.inf
     rows = np.unique(test.nonzero()[0], return_inverse=True)[1]
     for padding_ranked in (True, False):
-        found = ranking_metrics(rows, target_ranks(scores, test.indptr, test.indices), False).mean()
+        found = ranking_metrics(rows, target_ranks(scores, test.indptr, test.indices)).mean()
         if padding_ranked:
             for name in ("precision", "recall"):
                 assert_close([found[f"{name}@{k}"] for k in (1, 5, 10)], recorded[f"{name}_1_5_10"])

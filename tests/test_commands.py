@@ -10,8 +10,8 @@ import pytest
 
 import tfrec
 from tests.support import ROOT, events, output_of, python, quick_flags
-from tfrec.cli.experiments import EXPERIMENTS, Experiment
 from tfrec.training import memory
+from tfrec.workflows.experiments import EXPERIMENTS, Experiment
 
 
 @pytest.fixture

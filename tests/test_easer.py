@@ -41,9 +41,13 @@ def test_parity():
     assert_close(scores, recorded["scores"])
     wanted = sparse.csr_array(recorded["held_out"])
     ranks = target_ranks(np.where(recorded["history"], -np.inf, scores), wanted.indptr, wanted.indices)
-    found = ranking_metrics(wanted.nonzero()[0], ranks, True, (3, 5))[["recall@3", "recall@5", "ndcg@10"]]
+    found = ranking_metrics(wanted.nonzero()[0], ranks, (3, 5))[
+        ["capped_recall@3", "capped_recall@5", "ndcg@10"]
+    ]
     assert_close(found.mean(), recorded["recall3_recall5_ndcg10"])
-    assert_close(tfrec.evaluate(model, held_out, history)["recall@5"], recorded["recall3_recall5_ndcg10"][1])
+    assert_close(
+        tfrec.evaluate(model, held_out, history)["capped_recall@5"], recorded["recall3_recall5_ndcg10"][1]
+    )
 
 
 @given(st.integers(0, 10**6), st.integers(3, 40), st.integers(3, 40), st.sampled_from([0.5, 10.0, 300.0]))

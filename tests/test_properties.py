@@ -59,7 +59,7 @@ def test_top_k_and_ranks_are_those_of_a_stable_sort(recommender, values, k):
 
 
 def test_ranking_metrics_of_a_worked_case():
-    found = ranking_metrics(np.zeros(3, int), np.array([4, 1, np.inf]), False).iloc[0]
+    found = ranking_metrics(np.zeros(3, int), np.array([4, 1, np.inf])).iloc[0]
     assert found["map"] == pytest.approx((1 + 2 / 4) / 3)
     assert (found["precision@5"], found["recall@1"]) == pytest.approx((2 / 5, 1 / 3))
     assert found["ndcg@10"] == pytest.approx((1 + 1 / np.log2(5)) / (1 + 1 / np.log2(3) + 1 / 2))

@@ -13,13 +13,16 @@ _LAZY = {
     "Interactions": "tfrec.data.interactions:Interactions",
     "Monitor": "tfrec.training.monitor:Monitor",
     "Split": "tfrec.data.splits:Split",
+    "compare": "tfrec.workflows.comparison:compare",
     "evaluate": "tfrec.evaluation.evaluate:evaluate",
+    "evaluate_scores": "tfrec.evaluation.evaluate:evaluate_scores",
     "folds": "tfrec.data.splits:folds",
     "load": "tfrec.base.loading:load",
     "load_dataset": "tfrec.data.datasets:load_dataset",
     "read_interactions": "tfrec.data.readers:read_interactions",
     "read_titles": "tfrec.data.readers:read_titles",
     "split": "tfrec.data.splits:split",
+    "tune": "tfrec.workflows.tuning:tune",
 }
 __all__ = [
     "MODELS",

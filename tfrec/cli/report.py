@@ -3,7 +3,7 @@
 import base64
 import dataclasses
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable
 from importlib import resources
 
 import jinja2
@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 
 from tfrec.base.model import Model
 from tfrec.cli import plots
-from tfrec.cli.results import Results
-from tfrec.cli.task import Task
 from tfrec.cli.terminal import table
 from tfrec.config import flag_lines
-from tfrec.evaluation.evaluate import Evaluation
-from tfrec.training.monitor import Curve
+from tfrec.evaluation.figures import Evaluation
+from tfrec.workflows.results import Results
+from tfrec.workflows.run import Run
+from tfrec.workflows.task import Task
 
 _GROUPS = {"0": 0, "1-4": 1, "5-19": 5, "20-49": 20, "50-199": 50, "200+": 200}
 
@@ -47,7 +47,7 @@ def _activity(task: Task, results: Results) -> Figure | None:
         values = rows["error"] ** 2 if rated else rows["rank"] <= 20
         return values.groupby(groups, observed=True).mean() ** (0.5 if rated else 1)
 
-    pair = list(results.evaluations.items())[:2]
+    pair = (results.name, results.own), (results.baseline, results.baselines[results.baseline])
     tables = {
         side: pd.DataFrame({name: grouped(one, side) for name, one in pair}) for side in ("user", "item")
     }
@@ -58,7 +58,9 @@ def _samples(model: Model) -> pd.DataFrame:
     """A light, a middling and a heavy user."""
     likes = model.seen.likes(model.scale)
     counts = pd.Series(likes.user).value_counts(ascending=True)
-    rows = []
+    rows: list[dict[str, str]] = []
+    if counts.empty:
+        return pd.DataFrame(rows)
     for user in dict.fromkeys(counts.index[[len(counts) // 10, len(counts) // 2, len(counts) * 9 // 10]]):
         name, liked = model.seen.users.text[user], likes.item[likes.user == user]
         shown = model.labels(model.seen.items.values[liked[:: max(len(liked) // 5, 1)][:5]])
@@ -67,8 +69,9 @@ def _samples(model: Model) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def page(model: Model, task: Task, results: Results, curves: Mapping[str, Curve]) -> str:
+def page(run: Run, results: Results, columns: Iterable[str]) -> str:
     """The report of a run. Ids and titles are escaped, and never reach a picture."""
+    model, task, curves = run.model, run.task, run.curves
     portrait = model.portrait()
     matrices = {title: part for title, part in portrait.items() if isinstance(part, np.ndarray)}
     figures = {
@@ -81,7 +84,8 @@ def page(model: Model, task: Task, results: Results, curves: Mapping[str, Curve]
     return jinja2.Template(template, autoescape=True).render(
         title=f"{type(model).__name__} on {task.name}",
         data=f"Trained on {task.split.train}; tested on {len(task.split.test):,} others.",
-        result=table(results.rows(), results.columns).reset_index(names=""),
+        split=task.cut.description,
+        result=table(results.rows(), columns).reset_index(names=""),
         verdict=results.verdict(),
         images={title: _image(figure) for title, figure in figures.items() if figure},
         tables=tables | {"Sample recommendations": _samples(model)},

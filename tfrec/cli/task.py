@@ -1,6 +1,5 @@
-"""What a command trains and tests on."""
+"""From the flags to what a command trains and tests on."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -11,92 +10,80 @@ from tfrec.cli.options import FILES
 from tfrec.cli.parsing import Call
 from tfrec.cli.terminal import say
 from tfrec.cli.training_options import DataOptions
-from tfrec.data.datasets import load_dataset, load_titles
+from tfrec.data.datasets import load_titles
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import ReadOptions
 from tfrec.data.readers import read_interactions, read_titles
-from tfrec.data.splits import Split, split
-from tfrec.errors import InputError
-from tfrec.evaluation.evaluate import refuse_overlap
+from tfrec.evaluation.exam import TrainedOn, read_beside
+from tfrec.workflows.task import SplitChoice, Task, named_task, own_task
 
 
-@dataclasses.dataclass(frozen=True)
-class Task:
-    """`everything` is set where the test data was held out of it, and the final model should know it all."""
-
-    name: str
-    split: Split
-    titles: pd.Series | None
-    everything: Interactions | None = None
-
-    def fingerprint(self) -> list[str]:
-        """Changes if the data does."""
-        return [part.fingerprint() for part in (self.split.train, self.split.test, self.everything) if part]
-
-
-def data_flags(call: Call) -> dict[str, Any]:
-    """The flags that give the same task again, from any folder."""
-    given = call.given[DataOptions] | call.given[ReadOptions]
+def data_flags(call: Call, task: Task | None = None) -> dict[str, Any]:
+    """The flags that give the same data again, from any folder; with a `task`, its very split too."""
+    options, given = call[DataOptions], call.given[DataOptions] | call.given[ReadOptions]
     paths = {*FILES, "data_dir"} & given.keys()
-    return given | {name: str(Path(given[name]).expanduser().resolve()) for name in paths}
+    flags = given | {name: str(Path(given[name]).expanduser().resolve()) for name in paths}
+    is_own = options.data or options.train_root
+    if task and (is_own or options.split or options.test_from) and not options.fold:
+        flags |= {"split": task.cut.by, "test_from": task.cut.test_from}
+    return flags
 
 
-def _read(call: Call, path: str, **changes: Any) -> Interactions:
-    options = call.given[ReadOptions] | changes
+def split_json(task: Task) -> dict[str, Any]:
+    """The split, for a file of results."""
+    return {"by": task.cut.by, "test_from": task.cut.test_from, "description": task.cut.description}
+
+
+def _read_options(call: Call) -> dict[str, Any]:
     if call[DataOptions].train_root:  # user, item and a constant, with no header
-        options = {"rating_column": "none", "time_column": "none"} | options
-    return read_interactions(path, **options)
+        return {"rating_column": "none", "time_column": "none"} | call.given[ReadOptions]
+    return call.given[ReadOptions]
 
 
 def read_own(call: Call) -> Interactions | None:
     """The user's own training file, if they gave one."""
     options = call[DataOptions]
     if options.train_root:
-        return _read(call, options.train_root).in_row_order()
-    return _read(call, options.data) if options.data else None
+        return read_interactions(options.train_root, **_read_options(call)).in_row_order()
+    return read_interactions(options.data, **_read_options(call)) if options.data else None
 
 
-def named_task(call: Call, protocol: str) -> Task:
-    """A named data set, split by `protocol`."""
+def titles_for(call: Call) -> pd.Series | None:
+    """The titles of `--items`, or those of a named set."""
     options = call[DataOptions]
-    name = options.dataset or "demo"
-    parts = load_dataset(
-        name, options.data_dir, protocol=protocol, split_seed=options.split_seed, progress=True
-    )
-    titles = _titles(call) if options.items else load_titles(name, options.data_dir)
-    return Task("demo (generated data)" if name == "demo" else name, parts, titles)
+    if options.items:
+        return read_titles(options.items, call[ReadOptions].encoding)
+    return load_titles(options.dataset, options.data_dir) if options.dataset else None
 
 
-def _titles(call: Call) -> pd.Series | None:
-    items = call[DataOptions].items
-    return read_titles(items, call[ReadOptions].encoding) if items else None
-
-
-def own_task(call: Call, data: Interactions) -> Task:
-    """`data`, with the test file or a hold-out."""
+def load_task(call: Call, data: Interactions | None, protocol: str, include_seen: bool) -> Task:
+    """Split the user's `data`, or else the named set by its `protocol`, and say how."""
     options = call[DataOptions]
-    name = Path(options.data or options.train_root or "").name
-    repeats = len(data) - len(data.merged())
-    rule = "a pair keeps its latest rating, or the mean where no time tells; Caser keeps every event"
-    say(
-        f"{name}: {data}",
-        *data.notes,
-        *([f"{repeats:,} repeated pairs: {rule}"] if repeats else []),
-        sep="\n  ",
+    choice = SplitChoice(
+        by=options.split,
+        test_from=options.test_from,
+        fraction=options.test_fraction,
+        seed=options.split_seed,
+        fold=options.fold,
+        include_seen=include_seen,
     )
-    if path := options.test_data or options.test_root:
-        test = _read(call, path, values_are_ratings=data.rating is not None)
-        refuse_overlap(data.merged(), data.last_times(), test)
-        return Task(name, Split(data, test), _titles(call))
-    parts = split(data, options.test_fraction, options.split_seed or 0)
-    if not len(parts.test):
-        raise InputError(f"no user in {name} has two items, one to learn from and one to test on")
-    return Task(name, parts, _titles(call), data)
+    if data is None:
+        task = named_task(options.dataset or "demo", protocol, choice, options.data_dir, progress=True)
+    else:
+        name, test_file = (
+            Path(options.data or options.train_root or "").name,
+            options.test_data or options.test_root,
+        )
+        say(f"{name}: {data}", *data.notes, sep="\n  ")
+        test = read_beside(TrainedOn.events(data), test_file, **_read_options(call)) if test_file else None
+        task = own_task(name, data, choice, test)
+    say(f"{task.name}: training on {len(task.split.train):,} events, testing on {len(task.split.test):,}")
+    say(f"  split: {task.cut.description}")
+    return task
 
 
 def task_for(call: Call, model: Model) -> Task:
     """The data as `model` reads it."""
     data = read_own(call)
-    task = named_task(call, model.config.protocol) if data is None else own_task(call, model.prepare(data))
-    say(f"{task.name}: training on {len(task.split.train):,} events, testing on {len(task.split.test):,}")
-    return task
+    prepared = None if data is None else model.prepare(data)
+    return load_task(call, prepared, model.config.protocol, model.config.include_seen)

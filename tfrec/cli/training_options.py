@@ -1,12 +1,14 @@
-"""The flags of the commands that train: which data, how it is split, and where the results go."""
+"""The flags of the commands that train or measure: which data, how it is split, and where the results go."""
 
 import dataclasses
 
 from tfrec.base.registry import MODELS
 from tfrec.cli.options import PathOptions
-from tfrec.config import setting
+from tfrec.config import Settings, setting
+from tfrec.data.cut import N_FOLDS, SPLITS, TEST_FRACTION, check_choice
 from tfrec.data.options import DATASETS
 from tfrec.errors import InputError
+from tfrec.evaluation import CUTOFFS
 
 _DATA_DIR = "Where named data sets are kept. Unset: $TFREC_DATA, else your cache folder."
 _OUTPUT_DIR = "The folder to write. Unset: a new one under runs/."
@@ -23,11 +25,23 @@ class DataOptions(PathOptions):
     test_root: str | None = setting(None, "The test file that goes with --train_root.")
     items: str | None = setting(None, "A table of item ids and titles.")
     data_dir: str | None = setting(None, _DATA_DIR)
+    split: str | None = setting(
+        None,
+        "What is held out: everyone's events from one date on, each user's latest share, or each user's last "
+        "event. Unset: a named set's own split; else by time where the dates allow it, or by user.",
+        choices=SPLITS,
+    )
+    test_from: str | None = setting(
+        None, "The date of --split=time, such as 2011-11-10. Unset: that of --test_fraction."
+    )
+    fold: int | None = setting(
+        None, "Test on this one of five random folds; on ml-100k, on u1 to u5.", low=1, high=N_FOLDS
+    )
     split_seed: int | None = setting(
         None, "Seed of the split. On a named set it draws a fresh one.", low=0, below=2**31
     )
     test_fraction: float = setting(
-        0.2, "The share of each user's items held out from --data.", above=0, below=1
+        TEST_FRACTION, "The share that --split holds out, of all events or of each user's.", above=0, below=1
     )
 
     def __post_init__(self) -> None:
@@ -38,16 +52,46 @@ class DataOptions(PathOptions):
             self.require("data")
         if self.test_root:
             self.require("train_root")
+        check_choice(self.split, self.test_from, self.fold)
+        if (self.test_data or self.test_root) and (self.test_from or self.fold):
+            raise InputError("a test file is the test data; leave out --test_from and --fold")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class MeasureOptions(Settings):
+    """What to measure."""
+
+    cutoffs: tuple[int, ...] = setting(
+        CUTOFFS, "The list lengths k for precision@k, recall@k, ndcg@k and hit@k.", low=1
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class RunOptions(PathOptions):
-    """Where a training run writes."""
+    """Which fits a training run makes, and where it writes."""
 
     output_dir: str | None = setting(None, _OUTPUT_DIR)
     export_dir: str | None = setting(None, "Also publish the model here, for TF Serving.")
+    refit: bool = setting(
+        True,
+        "Train again on the validation data, and last on all the data. With --norefit, the model that "
+        "validation chose is tested and saved.",
+    )
     resume: str | None = setting(None, "Go on with the interrupted run in this folder.")
     checkpoint_seconds: float = setting(60.0, "The least time between two checkpoints.", low=0)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EvaluateOptions(PathOptions):
+    """The saved model, and the events to score it on."""
+
+    model_dir: str | None = setting(None, "A saved model, or a run's folder.")
+    data: str | None = setting(None, "A file of events that the model was not trained on.")
+    output: str | None = setting(None, "Also write each known user's figures to this file.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("model_dir", "data")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -56,6 +100,9 @@ class CompareOptions(PathOptions):
 
     models: tuple[str, ...] = setting(tuple(MODELS), "The models to try.", choices=tuple(MODELS))
     seed: int = setting(0, "Every model's seed.", low=0, below=2**31)
+    include_seen: bool = setting(
+        False, "Repeats are targets, and lists may hold items that the user has met."
+    )
     output_dir: str | None = setting(None, _OUTPUT_DIR)
 
 

@@ -7,6 +7,7 @@ from tfrec.errors import InputError
 
 SPLITS = ("time", "user", "last")
 N_FOLDS = 5
+TEST_FRACTION = 0.2
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ import os
 import numpy as np
 import pandas as pd
 
-from tfrec.data.cut import N_FOLDS, Cut, check_choice
+from tfrec.data.cut import N_FOLDS, TEST_FRACTION, Cut, check_choice
 from tfrec.data.downloads import Source, Wheel, data_folder, download, read_local
 from tfrec.data.generated import generate
 from tfrec.data.ids import Ids
@@ -18,7 +18,7 @@ from tfrec.data.reading.delimited import parse_delimited
 from tfrec.data.reading.events import events_from
 from tfrec.data.reading.text import decode
 from tfrec.data.reading.titles import titles_from
-from tfrec.data.splits import TEST_FRACTION, Split, fold_numbers, one_fold, split
+from tfrec.data.splits import Split, fold_numbers, one_fold, split
 from tfrec.errors import InputError, UnsuitableError
 
 _GROUPLENS = "https://files.grouplens.org/datasets/movielens"

@@ -7,14 +7,13 @@ import numbers
 import numpy as np
 
 from tfrec.data import periods
-from tfrec.data.cut import N_FOLDS, Cut, check_choice
+from tfrec.data.cut import N_FOLDS, TEST_FRACTION, Cut, check_choice
 from tfrec.data.holdouts import Sides, hold_out
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
 from tfrec.errors import InputError, warn
 
-TEST_FRACTION = 0.2
 _ML_100K_ROWS = 100_000
 
 

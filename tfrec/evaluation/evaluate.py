@@ -1,146 +1,209 @@
-"""Measuring a fitted model on events that it has not seen."""
+"""Measuring a fitted model, ours or anyone's, on events that it has not seen."""
 
-import dataclasses
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Protocol, overload
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
 from tfrec.errors import InputError
-from tfrec.evaluation import metrics
+from tfrec.evaluation import CUTOFFS, metrics
+from tfrec.evaluation.exam import Exam, Trained, TrainedOn, read_beside
+from tfrec.evaluation.figures import NEW_USERS, Evaluation
+from tfrec.evaluation.metrics import checked_cutoffs
+from tfrec.evaluation.ranking import COVERAGE_AT, Batches, batches_of, rank_targets
 from tfrec.scoring import lists
 from tfrec.scoring.queries import pair_scores
+from tfrec.scoring.recommender import Recommender
 
-if TYPE_CHECKING:
-    from tfrec.base.model import Model
-
-_COVERAGE_AT = 10
+type Figures = dict[str, float]
 
 
-@dataclasses.dataclass(frozen=True)
-class Evaluation:
-    """`metrics`, and what they are made of: a row for each ranked user, and one for each rating."""
+class Fitted(Trained, Protocol):
+    """All that evaluation needs of a model."""
 
-    metrics: dict[str, float]
-    by_user: pd.DataFrame
-    by_rating: pd.DataFrame
-    by_target: pd.DataFrame
-
-    def contributions(self, metric: str) -> pd.Series:
-        """A value a user, whose mean moves as `metric` does. Their spread gives its standard error."""
-        if metric in self.by_user:
-            return self.by_user[metric]
-        errors = self.by_rating["error"]
-        mean = self.metrics[metric]
-        # To first order, d rmse = d mse / (2 rmse).
-        deviations = errors.abs() - mean if metric == "mae" else (errors**2 - mean**2) / (2 * mean or 1)
-        sums = deviations.groupby(self.by_rating["user"]).sum()
-        return mean + sums * len(sums) / len(errors)
-
-    def standard_error(self, metric: str) -> float:
-        """The uncertainty of `metric` over users."""
-        return float(np.nan_to_num(self.contributions(metric).sem()))
-
-    def advantage(self, other: Evaluation, metric: str) -> tuple[float, float]:
-        """How much better this is than `other` on the same users, and the standard error of that."""
-        gains = (self.contributions(metric) - other.contributions(metric)) * (
-            1 if metric in self.by_user else -1
-        )
-        return float(gains.mean()), float(np.nan_to_num(gains.sem()))
+    @property
+    def recommender(self) -> Recommender: ...
+    @property
+    def predicts_ratings(self) -> bool: ...
 
 
-def refuse_overlap(
-    train: Interactions, last_times: np.ndarray, test: Interactions, what: str = "trained on"
-) -> None:
-    """Raise if `test` holds events of `train`. A repeat after its user's `last_times` is a new event."""
-    user, item = (
-        train.users.find(test.users.values)[test.user],
-        train.items.find(test.items.values)[test.item],
+def _rate(model: Fitted, ratings: Interactions) -> tuple[Figures, pd.DataFrame]:
+    if not len(ratings):
+        return {}, pd.DataFrame()
+    seen, scale = model.seen, model.scale
+    users, items = seen.users.locate(ratings.users.values), seen.items.locate(ratings.items.values)
+    predicted = pair_scores(model.recommender, users[ratings.user], items[ratings.item])[0]
+    figures = metrics.rating_errors(
+        ratings.user, ratings.item, scale.to_stars(predicted), ratings.stars(scale)
     )
-    keys, trained = user.astype(np.int64) * len(train.items) + item, np.sort(train.pair_keys())
-    repeated = (user >= 0) & (item >= 0) & (trained.take(np.searchsorted(trained, keys), mode="clip") == keys)
-    if test.time is not None and len(last_times) and not repeated.all():
-        repeated &= test.time <= last_times[user]
-    if repeated.any():
-        first = test.take(repeated).to_frame().astype(str).iloc[0]
-        raise InputError(
-            f"{repeated.sum():,} of the {len(test):,} test events were {what} (user {first['user']}, item "
-            f"{first['item']}, for one), so a score on them would be too good; hold them out"
-        )
-
-
-def _rate(model: Model, test: Interactions) -> tuple[dict[str, float], pd.DataFrame]:
-    users, items = model.seen.users.locate(test.users.values), model.seen.items.locate(test.items.values)
-    predicted = pair_scores(model.recommender, users[test.user], items[test.item])[0]
-    scale = model.scale
-    figures = metrics.rating_errors(test.user, test.item, scale.to_stars(predicted), test.stars(scale))
     figures |= {name: figures[name] * scale.star for name in ("rmse", "mae")}
-    table = pd.DataFrame({"user": test.user, "item": test.item, "error": predicted - test.rating})
-    return {name: value for name, value in figures.items() if np.isfinite(value)}, table
+    if np.isnan(figures["ndcg"]):  # nobody has two ratings
+        del figures["ndcg"]
+    table = pd.DataFrame({"user": ratings.user, "item": ratings.item, "error": predicted - ratings.rating})
+    return figures | {"n_ratings": len(ratings)}, table
 
 
 def _rank(
-    model: Model,
+    seen: Interactions,
     targets: Interactions,
-    history: Interactions | None,
-    allowed: np.ndarray,
-    caps_recall: bool,
-) -> tuple[dict[str, float], pd.DataFrame, pd.DataFrame]:
+    batches_for: Callable[[pd.Index], Batches],
+    cutoffs: Iterable[int],
+) -> tuple[Figures, pd.DataFrame, pd.DataFrame]:
+    if not len(targets):
+        return {"n_users": 0, "n_targets": 0, "n_unreachable": 0}, pd.DataFrame(), pd.DataFrame()
     users, row = np.unique(targets.user, return_inverse=True)
-    bounds = np.searchsorted(row, np.arange(len(users) + 1))
-    items = model.seen.items.locate(targets.items.values)[targets.item]
-    queries = lists.request(model.seen, model.scale, targets.users.values[users], history).queries
-    ranks, shown = np.empty(len(targets)), np.zeros(len(allowed) + 1, bool)
-    for batch, scores in queries.scores(model.recommender, allowed):
-        own = slice(bounds[batch.start], bounds[batch.stop])
-        within = bounds[batch.start : batch.stop + 1] - own.start
-        ranks[own] = metrics.target_ranks(np.asarray(scores.values), within, items[own])
-        shown[model.recommender.run_top(scores, np.full(len(within) - 1, _COVERAGE_AT, np.int32)).items] = (
-            True
-        )
-    by_user = metrics.ranking_metrics(row, ranks, caps_recall).set_index(users)
-    coverage = {f"coverage@{_COVERAGE_AT}": float(shown[:-1].sum() / model.recommender.known_items.sum())}
-    by_target = pd.DataFrame({"user": targets.user, "item": targets.item, "rank": ranks})
-    return by_user.mean().to_dict() | coverage, by_user, by_target
+    items = seen.items.locate(targets.items.values)[targets.item]
+    listed: set[int] = set()
+    ranks = rank_targets(batches_for(targets.users.values[users]), row, items, listed)
+    by_user = metrics.ranking_metrics(row, ranks, cutoffs).set_index(users)
+    figures = by_user.mean().to_dict() | {
+        f"coverage@{COVERAGE_AT}": len(listed) / int(np.count_nonzero(np.bincount(seen.item))),
+        "n_users": len(users),
+        "n_targets": len(targets),
+        "n_unreachable": int(np.isinf(ranks).sum()),
+    }
+    return figures, by_user, pd.DataFrame({"user": targets.user, "item": targets.item, "rank": ranks})
+
+
+def _counts(exam: Exam) -> Figures:
+    return {"n_unknown_users": exam.n_unknown_users, "n_repeats": exam.n_repeats}
+
+
+def exam_for(model: Fitted, test: Interactions, history: Interactions | None = None) -> Exam:
+    """What `test` asks of `model`."""
+    include_seen, predicts_ratings = model.recommender.include_seen, model.predicts_ratings
+    return Exam.of(model, test, history, include_seen=include_seen, predicts_ratings=predicts_ratings)
 
 
 def measure(
-    model: Model,
-    test: Interactions,
+    model: Fitted,
+    exam: Exam,
     history: Interactions | None = None,
     *,
-    caps_recall: bool | None = None,
+    cutoffs: Iterable[int] = CUTOFFS,
     allowed: np.ndarray | None = None,
 ) -> Evaluation:
-    """`evaluate` in full. To compare models, give all the same `caps_recall` and `allowed` items."""
-    if not len(test):
-        raise InputError(
-            "there is nothing to test on: no user has two items, one to learn from and one to find"
-        )
-    caps_recall = model.caps_recall if caps_recall is None else caps_recall
-    refuse_overlap(model.seen, model.last_times, test)
-    if history is not None:
-        refuse_overlap(history, np.empty(0), test, "given as history")
-    pairs = test.merged()
-    figures: dict[str, float] = {}
-    by_user = by_rating = by_target = pd.DataFrame()
-    if model.predicts_ratings and pairs.rating is not None and history is None:
-        figures, by_rating = _rate(model, pairs)
-    if len(targets := pairs.likes(model.scale) if model.seen.rating is not None else pairs):
-        candidates = model.recommender.candidates if allowed is None else allowed
-        ranking, by_user, by_target = _rank(model, targets, history, candidates, caps_recall)
-        figures |= ranking
-    if not figures:
-        raise InputError(
-            "the test data holds no liked item (above 3.5 on a scale of 1 to 5), so nothing to find"
-        )
-    return Evaluation(figures, by_user, by_rating, by_target)
+    """`evaluate` in full. To compare models, give all the same `exam`, and perhaps `allowed` items."""
+    seen, recommender = model.seen, model.recommender
+
+    def batches_for(user_ids: pd.Index) -> Batches:
+        queries = lists.request(seen, model.scale, user_ids, history).queries
+        for batch, scores in queries.scores(
+            recommender, recommender.candidates if allowed is None else allowed
+        ):
+            yield batch, np.asarray(scores.values)
+
+    ratings = exam.ratings if model.predicts_ratings else exam.ratings.as_clicks().rated()
+    # The papers' rating errors cover the whole catalogue, with its users who have no training rating.
+    is_rated = seen.users.find(ratings.users.values)[ratings.user] >= 0
+    is_ranked = exam.is_known[exam.targets.user]
+    rated, by_rating = _rate(model, ratings.take(is_rated))
+    ranked, by_user, by_target = _rank(seen, exam.targets.take(is_ranked), batches_for, cutoffs)
+    of_new_users = _rate(model, ratings.take(~is_rated))[0]
+    if not is_ranked.all():
+        of_new_users |= _rank(seen, exam.targets.take(~is_ranked), batches_for, cutoffs)[0]
+    apart = {NEW_USERS + key: value for key, value in of_new_users.items()}
+    return Evaluation(rated | ranked | _counts(exam) | apart, by_user, by_rating, by_target)
 
 
-def evaluate(model: Model, test: Data, history: Data | None = None) -> dict[str, float]:
-    """The model's metrics on `test`. With a `history`, the test users are ranked from that alone."""
-    rated = model.seen.rating is not None
-    given = None if history is None else read_interactions(history, values_are_ratings=rated)
-    return measure(model, read_interactions(test, values_are_ratings=rated), given).metrics
+@overload
+def evaluate(
+    model: Fitted,
+    test: Data,
+    history: Data | None = None,
+    *,
+    cutoffs: Iterable[int] = CUTOFFS,
+    per_user: Literal[False] = False,
+) -> Figures: ...
+@overload
+def evaluate(
+    model: Fitted,
+    test: Data,
+    history: Data | None = None,
+    *,
+    cutoffs: Iterable[int] = CUTOFFS,
+    per_user: Literal[True],
+) -> pd.DataFrame: ...
+def evaluate(
+    model: Fitted,
+    test: Data,
+    history: Data | None = None,
+    *,
+    cutoffs: Iterable[int] = CUTOFFS,
+    per_user: bool = False,
+) -> Figures | pd.DataFrame:
+    """A model's metrics on events that it was not trained on, and the counts that they rest on.
+
+    The figures are on known users. Those on users whom the model does not know have keys that start with
+    `new_users_`. A target that no list can hold counts as a miss.
+
+    Args:
+        model: A fitted model.
+        test: `Interactions`, a DataFrame or a path.
+        history: Events from which the test users are ranked, where whole users are held out.
+        cutoffs: The list lengths k for `precision@k`, `recall@k`, `ndcg@k` and `hit@k`.
+        per_user: Return a DataFrame instead, with a row for each known user who has a target.
+    """
+    cutoffs = checked_cutoffs(cutoffs)
+    given = None if history is None else read_beside(model, history)
+    exam = exam_for(model, read_beside(model, test), given)
+    exam.warn_of_what_is_set_apart()
+    found = measure(model, exam, given, cutoffs=cutoffs)
+    return found.per_user(exam.targets.users.values) if per_user else found.metrics
+
+
+def _own_copy(scores: Any, shape: tuple[int, int]) -> np.ndarray:
+    """Another library's scores as an array that keeps their precision."""
+    array = np.asarray(scores.toarray() if sparse.issparse(scores) else scores)
+    if array.shape != shape:
+        raise InputError(
+            f"score gave the shape {array.shape}, not {shape}: a row for each user id that it is given, and "
+            "a column for each of train.items, in that order"
+        )
+    array = np.array(array, np.float32 if array.dtype == np.float32 else np.float64, order="C")
+    if np.isnan(array.min()):
+        raise InputError("score gave NaN; to leave an item out of a list, give it -inf")
+    return array
+
+
+def evaluate_scores(
+    score: Callable[[np.ndarray], Any],
+    train: Data,
+    test: Data,
+    *,
+    cutoffs: Iterable[int] = CUTOFFS,
+    per_user: bool = False,
+    include_seen: bool | None = None,
+) -> Figures | pd.DataFrame:
+    """`evaluate` for anyone's model, under the same rules.
+
+    Args:
+        score: Takes an array of n ids of users in `train`, and returns their scores [n, items], in the order
+            of `train.items`. It is called for a batch of users at a time. An item at -inf is left out.
+        train: The events that the model was trained on.
+        test: The events to find.
+        cutoffs: As in `evaluate`.
+        per_user: As in `evaluate`.
+        include_seen: Whether repeats are targets, and so are ranked. Unset: as `train` was split.
+    """
+    cutoffs, seen = checked_cutoffs(cutoffs), read_interactions(train)
+    if include_seen is None:
+        include_seen = bool(seen.cut and seen.cut.include_seen)
+    trained = TrainedOn.events(seen)
+    exam = Exam.of(trained, read_beside(trained, test), include_seen=include_seen)
+    exam.warn_of_what_is_set_apart()
+
+    def scores_of(users: np.ndarray) -> np.ndarray:
+        return _own_copy(score(seen.users.values[users].to_numpy()), (len(users), len(seen.items)))
+
+    def batches_for(user_ids: pd.Index) -> Batches:
+        return batches_of(scores_of, seen.users.find(user_ids), seen.matrix(), include_seen)
+
+    targets = exam.targets.take(exam.is_known[exam.targets.user])
+    figures, by_user, by_target = _rank(seen, targets, batches_for, cutoffs)
+    found = Evaluation(figures | _counts(exam), by_user, pd.DataFrame(), by_target)
+    return found.per_user(targets.users.values) if per_user else found.metrics

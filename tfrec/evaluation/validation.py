@@ -6,10 +6,9 @@ import numpy as np
 
 from tfrec.data.interactions import Interactions
 from tfrec.evaluation import metrics
-from tfrec.scoring.scorer import FLOOR
+from tfrec.evaluation.ranking import batches_of, rank_targets
 
 _USERS = 3000
-_SCORES_A_BATCH = 2**23
 
 
 class RankingValidation:
@@ -27,29 +26,20 @@ class RankingValidation:
         include_seen: bool = False,
     ) -> None:
         columns = slice(None) if items is None else items
-        seen, wanted = train.matrix()[:, columns], targets.matrix()[:, columns]
+        self._seen, self._include_seen = train.matrix()[:, columns], include_seen
+        wanted = targets.matrix()[:, columns]
         if not include_seen:
-            wanted = wanted > seen
+            wanted = wanted > self._seen
         is_known = np.bincount(train.user, minlength=len(train.users)) > 0
         users = np.flatnonzero(is_known & (np.diff(wanted.indptr) > 0))
-        self._include_seen = include_seen
         self._users = np.sort(np.random.default_rng(seed).permutation(users)[:_USERS])
-        self._unmet = np.flatnonzero(seen.sum(0) == 0)
-        self._seen, self._wanted = seen[self._users], wanted[self._users]
+        self._rows, self._items = wanted[self._users].nonzero()
 
     def __len__(self) -> int:
         return len(self._users)
 
     def measure(self, scores_of: Callable[[np.ndarray], np.ndarray]) -> dict[str, float]:
         """The ranking metrics, given a function from users to their scores [users, items]."""
-        size, ranks = max(_SCORES_A_BATCH // self._seen.shape[1], 1), []
-        for start in range(0, len(self), size):
-            batch = slice(start, start + size)
-            scores, wanted = scores_of(self._users[batch]), self._wanted[batch]
-            scores[:, self._unmet] = FLOOR
-            if not self._include_seen:
-                scores[self._seen[batch].nonzero()] = FLOOR
-            ranks.append(metrics.target_ranks(scores, wanted.indptr, wanted.indices))
-        return (
-            metrics.ranking_metrics(self._wanted.nonzero()[0], np.concatenate(ranks), False).mean().to_dict()
-        )
+        batches = batches_of(scores_of, self._users, self._seen, self._include_seen)
+        ranks = rank_targets(batches, self._rows, self._items)
+        return metrics.ranking_metrics(self._rows, ranks).mean().to_dict()

@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from tfrec.config import ModelConfig
+
 Row = Mapping[str, Any]
 
 PUBLISHED: dict[tuple[str, str], dict[str, float]] = {
@@ -12,9 +14,13 @@ PUBLISHED: dict[tuple[str, str], dict[str, float]] = {
     ("glocalk", "douban"): {"rmse": 0.7208, "mae": 0.5622, "ndcg": 0.9435},
     ("autorec", "ml-1m"): {"rmse": 0.831},
     ("autorec", "ml-10m"): {"rmse": 0.782},
-    ("easer", "ml-20m"): {"recall@20": 0.391, "recall@50": 0.521, "ndcg@100": 0.420},
+    ("easer", "ml-20m"): {"capped_recall@20": 0.391, "capped_recall@50": 0.521, "ndcg@100": 0.420},
     ("caser", "ml-1m"): {"map": 0.1507},
 }
+# The authors' own settings, where a data set's flag file departs from them.
+_AUTHORS_SETTINGS: dict[tuple[str, str], Row] = {("glocalk", "douban"): {"epoch_f": 60}}
+# These change how a result is reached, and not what it is a result of.
+_INCIDENTAL = ("seed", "max_memory_gb", "optimizer", "corrections", "min_support", "n_iter")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -112,3 +118,21 @@ EXPERIMENTS = {
         {"ml-20m": (0.420, None, None, 0.429)},
     ),
 }
+
+
+def published_figures(config: ModelConfig, dataset: str, headline: str) -> dict[str, float]:
+    """What the paper reports for these very settings, on its own split of `dataset`. It may be nothing."""
+    key = config.name, dataset
+    known: list[tuple[Row, dict[str, float]]] = []
+    if key in PUBLISHED:
+        known += [({}, PUBLISHED[key]), (_AUTHORS_SETTINGS.get(key, {}), PUBLISHED[key])]
+    for experiment in EXPERIMENTS.values():
+        if experiment.model == config.name and dataset in experiment.published:
+            rows = zip(experiment.rows.values(), experiment.published[dataset], strict=True)
+            known += [(settings, {headline: figure}) for settings, figure in rows if figure is not None]
+
+    def essentials(one: ModelConfig) -> dict[str, Any]:
+        return {name: value for name, value in dataclasses.asdict(one).items() if name not in _INCIDENTAL}
+
+    own = essentials(config)
+    return next((figures for row, figures in known if essentials(config.resolve(row, dataset)) == own), {})

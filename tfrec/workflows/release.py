@@ -1,0 +1,67 @@
+"""Whether a model may go live."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tfrec.base.model import Model
+from tfrec.data.scale import Scale
+from tfrec.evaluation.figures import CLEARLY
+from tfrec.scoring.queries import Queries
+from tfrec.scoring.scorer import FLOOR
+from tfrec.workflows.results import Results
+
+_SAMPLED_USERS = 100
+_MOST_SCALE_SHIFT = 0.5  # in stars, at either end
+_MOST_LIKES_RATIO = 2
+
+
+def objection_to_export(results: Results) -> str | None:
+    """Why the tested model should stay out of service, if there is a reason."""
+    figures = results.own.metrics
+    if "rmse" not in figures and figures["n_unreachable"] == figures["n_targets"]:
+        return "nothing was measured: no list of the model can hold any of the targets"
+    if results.predicts_ratings and results.headline != "rmse":
+        return None  # only its ratings could stop it, and the test data has none
+    gain, error = results.advantage(results.baseline, results.headline)
+    return "the model is clearly worse than its baseline" if gain < -CLEARLY * error else None
+
+
+class Profile(NamedTuple):
+    """How a model read its data. It outlives the tested model, to be compared with the refit's."""
+
+    scale: Scale
+    share_of_likes: float
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        """The profile of a fitted model."""
+        return cls(model.scale, len(model.seen.likes(model.scale)) / len(model.seen))
+
+
+def _flaw_in_lists(model: Model) -> str | None:
+    users = np.unique(model.seen.user)
+    sample = Queries(users[:: max(len(users) // _SAMPLED_USERS, 1)])
+    # Seen items stay in, since a user who has met them all rightly gets an empty list.
+    for _, scores in sample.scores(model.recommender, model.recommender.candidates, True):
+        values = np.asarray(scores.values)
+        if not (values < np.float32(-FLOOR)).all():
+            return "its scores are not finite"
+        if not (values > np.float32(FLOOR)).any(axis=1).all():
+            return "its lists are empty"
+    return None
+
+
+def flaw_in_refit(refit: Model, tested: Profile) -> str | None:
+    """How `refit`, which no test data is left for, is unlike the model that was measured, if it is."""
+    own = Profile.of(refit)
+    if np.abs(np.subtract(own.scale, tested.scale)).max() > _MOST_SCALE_SHIFT * tested.scale.star:
+        spans = (f"{scale.low:g} to {scale.high:g}" for scale in (own.scale, tested.scale))
+        return "its ratings run from {}, and the tested model's from {}".format(*spans)
+    fewer, more = sorted((own.share_of_likes, tested.share_of_likes))
+    if more > _MOST_LIKES_RATIO * fewer:
+        return (
+            f"{own.share_of_likes:.1%} of its events are likes, and {tested.share_of_likes:.1%} of the "
+            "tested model's"
+        )
+    return _flaw_in_lists(refit)
