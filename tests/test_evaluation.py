@@ -91,7 +91,7 @@ def test_evaluate_agrees_with_the_lists(parts, include_seen):
     model = tfrec.EASER(lambda_b=30, n_pairs=0, include_seen=include_seen).fit(parts.train)
     found = assert_agrees_with_its_lists(model, parts)
     assert (found["n_repeats"] == 0) == include_seen
-    assert found["new_users_n_users"] == found["n_unknown_users"] and found["new_users_ndcg@10"] > 0
+    assert found["new_users_n_users"] == found["n_unknown_users"] and found["new_users_map"] > 0
     assert found["capped_recall@1"] == found["precision@1"] > found["recall@1"]
 
 

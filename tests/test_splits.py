@@ -125,6 +125,13 @@ def test_repeats_are_targets_if_asked_for_and_are_counted_if_not():
         assert items_of(tfrec.split(data).test) == [4]
 
 
+def test_ids_that_only_the_test_data_has_stay_out_of_the_training_part():
+    parts = tfrec.split(dated(shop()), by="time")
+    assert set(parts.train.users.values) == set(parts.train.to_frame()["user"])
+    assert len(parts.train.items) < len(parts.test.items)
+    assert parts.test.items.values[: len(parts.train.items)].equals(parts.train.items.values)
+
+
 def test_each_pair_is_tested_in_one_fold():
     splits = tfrec.folds(shop(50), 4)
     assert sum(len(parts.test) for parts in splits) == len(shop(50))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import tensorflow as tf
 
 import tfrec
 from tests.shop import shop
@@ -47,40 +48,39 @@ def data(tmp_path):
 
 
 def with_other_test_events(frame, test, by):
-    """Other ratings and, where that cannot move the cut, other items, users and times."""
+    """Other ratings, and whatever else can change without moving an event to the training part."""
     pairs = pd.MultiIndex.from_frame(frame[["user", "item"]])
     is_test = pairs.isin(pd.MultiIndex.from_frame(test.to_frame()[["user", "item"]]))
-    changes = {"rating": 6 - frame["rating"]}
+    changes = {"rating": 6 - frame["rating"], "timestamp": frame["timestamp"] + pd.Timedelta(days=400)}
     if by != "fold":
         changes["item"] = -frame["item"] - 1
     if by == "time":
-        changes["timestamp"] = frame["timestamp"] + pd.Timedelta(days=400)
         changes["user"] = frame["user"].str.replace("c1", "a1")
     return frame.assign(**{name: frame[name].mask(is_test, other) for name, other in changes.items()})
 
 
+@pytest.fixture
+def uncompiled():
+    """On so little data, compiling a step takes longer than training."""
+    tf.config.run_functions_eagerly(True)
+    yield
+    tf.config.run_functions_eagerly(False)
+
+
+@pytest.mark.parametrize("by", CHOICES)
 @pytest.mark.parametrize("name", CHOOSING)
-def test_test_data_changes_no_choice_and_no_weight(name):
-    """A fit is a function of the training part, so each model is fitted under one split, and all parts compared."""
+def test_test_data_changes_no_choice_and_no_weight(name, by, uncompiled):
     frame = shop(40).drop_duplicates(["user", "item"])
     frame = frame.assign(rating=np.random.default_rng(0).integers(1, 6, len(frame)))
-    for number, (by, choice) in enumerate(CHOICES.items()):
-        test = choice.apply(tfrec.read_interactions(frame)).test
-        models = [tfrec.MODELS[name].model_class()(**CHOOSING[name]) for _ in range(2)]
-        tasks = [
-            own_task("shop", model.prepare(tfrec.read_interactions(one)), choice)
-            for model, one in zip(models, (frame, with_other_test_events(frame, test, by)), strict=True)
-        ]
-        first, second = (task.split for task in tasks)
-        assert first.test.fingerprint() != second.test.fingerprint()
-        assert first.train.fingerprint() == second.train.fingerprint() and first.train.cut == second.train.cut
-        assert (first.train.shape, first.train.scale) == (second.train.shape, second.train.scale)
-        if number == list(CHOOSING).index(name) or name == "easer":
-            for model, task in zip(models, tasks, strict=True):
-                model.fit(task.split.train)
-            assert models[0].choices == models[1].choices != {}
-            for key, array in models[0].arrays.items():
-                np.testing.assert_array_equal(array, models[1].arrays[key], key)
+    other = with_other_test_events(frame, CHOICES[by].apply(tfrec.read_interactions(frame)).test, by)
+    models, tests = [tfrec.MODELS[name].model_class()(**CHOOSING[name]) for _ in range(2)], set()
+    for model, one in zip(models, (frame, other), strict=True):
+        parts = own_task("shop", model.prepare(tfrec.read_interactions(one)), CHOICES[by]).split
+        model.fit(parts.train)
+        tests.add(parts.test.fingerprint())
+    assert len(tests) == 2 and models[0].choices == models[1].choices != {}
+    for key, array in models[0].arrays.items():
+        np.testing.assert_array_equal(array, models[1].arrays[key], key)
 
 
 def test_a_shops_run_is_cut_at_a_date_and_says_so(run, data):
@@ -163,12 +163,7 @@ def test_a_refit_that_is_unlike_the_tested_model_is_found():
     assert "are likes" in flaw_in_refit(Popularity().fit(data.replace(rating=data.rating - 1)), tested)
     for value, flaw in ((np.nan, "not finite"), (-np.inf, "empty")):
         broken = Biases().fit(data)
-        broken.arrays = {
-            key: array + value * ("bias" in key and "item" in key)
-            if "bias" in key and "item" in key
-            else array
-            for key, array in broken.arrays.items()
-        }
+        broken.arrays["factors/item_bias"] += value
         assert flaw in flaw_in_refit(broken, tested)
 
 

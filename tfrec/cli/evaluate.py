@@ -1,6 +1,6 @@
 """`tfrec evaluate`: score a saved model on later events."""
 
-from tfrec.base.model import load
+from tfrec.base.loading import load
 from tfrec.cli.parsing import Call
 from tfrec.cli.rows import write_rows
 from tfrec.cli.terminal import say, table

@@ -88,10 +88,13 @@ def _sides(data: Interactions, cut: Cut, fraction: float, seed: int) -> tuple[In
     return data.replace(cut=cut), sides
 
 
-def _training_ids_first(ids: Ids, trained: np.ndarray, tested: np.ndarray) -> tuple[Ids, np.ndarray]:
-    is_new = np.bincount(trained, minlength=len(ids)) == 0
-    order = np.argsort(is_new, kind="stable")
-    return Ids(ids.values[order]), np.argsort(order).astype(np.int32)[tested]
+def _training_ids_first(ids: Ids, trained: np.ndarray) -> tuple[Ids, Ids, np.ndarray]:
+    """The `trained` ids; those followed by the other `ids`; and the new place of each of `ids`."""
+    is_trained, place = np.bincount(trained, minlength=len(ids)) > 0, np.empty(len(ids), np.int32)
+    # Sorted afresh, since one id that is no number makes all of them sort as text.
+    own, place[is_trained] = Ids.encode(ids.values[is_trained])
+    place[~is_trained] = np.arange(len(own), len(ids))
+    return own, Ids(ids.values[np.argsort(place)]), place
 
 
 def _without_test_ids(parts: Split) -> Split:
@@ -100,9 +103,12 @@ def _without_test_ids(parts: Split) -> Split:
     In the test part they follow the others, so a position means the same in both parts.
     """
     train, test = parts.train, parts.test
-    users, user = _training_ids_first(test.users, train.user, test.user)
-    items, item = _training_ids_first(test.items, train.item, test.item)
-    return Split(train.compacted(), test.replace(users=users, items=items, user=user, item=item))
+    users, all_users, user = _training_ids_first(train.users, train.user)
+    items, all_items, item = _training_ids_first(train.items, train.item)
+    return Split(
+        train.replace(users=users, items=items, user=user[train.user], item=item[train.item]),
+        test.replace(users=all_users, items=all_items, user=user[test.user], item=item[test.item]),
+    )
 
 
 def _refuse_empty_period(data: Interactions, parts: Split, cut: Cut) -> None:
@@ -153,7 +159,7 @@ def split(
             f"{n_dropped:,} later repeats of training pairs are on neither side of the split; "
             "--include_seen makes repeats targets"
         )
-    return parts
+    return _without_test_ids(parts)
 
 
 def fold_numbers(data: Interactions, n_folds: int, seed: int | None) -> np.ndarray:
