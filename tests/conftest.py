@@ -11,6 +11,7 @@ from tfrec.cli.process import prepare_process
 
 os.environ["AUTOGRAPH_STRICT_CONVERSION"] = "1"  # a failed conversion is an error, not a warning
 prepare_process()
+pytest.register_assert_rewrite("tfrec.testing")
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None
 )

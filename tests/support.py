@@ -1,4 +1,3 @@
-import functools
 import os
 import subprocess
 import sys
@@ -6,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tfrec.data.generated import generate
 from tfrec.storage import under
+from tfrec.testing import assert_close as assert_close
+from tfrec.testing import sample_events
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -20,15 +20,11 @@ QUICK = {
 }
 
 
+events = sample_events
+
+
 def quick_flags(name):
     return [f"--{key}={value}" for key, value in QUICK[name].items()]
-
-
-@functools.cache
-def events():
-    """Generated ratings with text user ids and integer item ids. Do not change the frame."""
-    frame = generate(260, 120, 9000, seed=3).to_frame()
-    return frame.assign(user="u" + frame["user"].astype(str), item=frame["item"] * 10)
 
 
 def reference(name):
@@ -38,13 +34,6 @@ def reference(name):
 
 def settings_of(recorded):
     return {name: value.tolist() for name, value in under("config", recorded).items()}
-
-
-def assert_close(found, wanted, tolerance=1e-5, label=""):
-    """The error is measured against the largest wanted value."""
-    found, wanted = np.asarray(found, np.float64), np.asarray(wanted, np.float64)
-    assert found.shape == wanted.shape, label
-    np.testing.assert_allclose(found, wanted, rtol=0, atol=tolerance * np.abs(wanted).max(), err_msg=label)
 
 
 def python(*arguments, environment=None, **options):

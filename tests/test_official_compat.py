@@ -10,24 +10,25 @@ from tests.support import TESTS, assert_close, reference, settings_of
 from tfrec.storage import under
 
 
+def autoencoder(y, config):
+    shared = {name: config[name] for name in ("n_dim", "lambda_s", "lambda_2")}
+    n_users, penalty = y.shape[1], 0
+    for name in map(str, range(config["n_layers"])):
+        y, part = kernel_layer(y, config["n_hid"], name=name, **shared)
+        penalty += part
+    y, part = kernel_layer(y, n_users, activation=tf.identity, name="out", **shared)
+    return y, penalty + part
+
+
 def test_the_notebooks_network_runs_in_a_graph():
     recorded = reference("glocalk_default")
     config, R = settings_of(recorded), tf.constant(recorded["train"])
-    shared = {name: config[name] for name in ("n_dim", "lambda_s", "lambda_2")}
-
-    def autoencoder(y):
-        penalty = 0
-        for name in map(str, range(config["n_layers"])):
-            y, part = kernel_layer(y, config["n_hid"], name=name, **shared)
-            penalty += part
-        y, part = kernel_layer(y, R.shape[1], activation=tf.identity, name="out", **shared)
-        return y, penalty + part
 
     @tf.function
     def loss_and_gradients():
         with tf.GradientTape() as tape:
-            kernel = global_kernel(autoencoder(R)[0], config["gk_size"], config["dot_scale"])
-            predicted, penalty = autoencoder(global_conv(R, kernel))
+            kernel = global_kernel(autoencoder(R, config)[0], config["gk_size"], config["dot_scale"])
+            predicted, penalty = autoencoder(global_conv(R, kernel), config)
             loss = tf.nn.l2_loss(tf.where(R > 0, R - predicted, 0)) + penalty
         return loss, tape.gradient(loss, scope.variables)
 
@@ -75,3 +76,21 @@ def test_weights_that_do_not_fit_are_named():
         official_compat.import_glocalk(under("weights", recorded), recorded["train"].T)
     with pytest.raises(tfrec.InputError, match="cannot read the checkpoint"):
         official_compat.import_glocalk("nowhere", recorded["train"])
+
+
+def test_the_notebooks_training_cell_takes_the_notebooks_steps():
+    recorded = reference("glocalk_default")
+    config, R = settings_of(recorded), tf.constant(recorded["train"])
+
+    def loss_p():
+        predicted, penalty = autoencoder(R, config)
+        return tf.nn.l2_loss(tf.where(R > 0, R - predicted, 0)) + penalty
+
+    with official_compat.scope() as scope:
+        options = {"disp": True, "maxiter": 5, "maxcor": 10}
+        optimizer_p = official_compat.ScipyOptimizerInterface(loss_p, options=options, method="L-BFGS-B")
+    for name, variable in scope.variables.items():
+        variable.assign(recorded[f"weights/{name}"])
+    results = [optimizer_p.minimize() for _ in range(3)]
+    losses = [loss for result in results for loss in result.losses]
+    np.testing.assert_allclose(losses, recorded["train_p/evaluated_loss"], 1e-4)

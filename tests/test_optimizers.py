@@ -1,5 +1,6 @@
 import pkgutil
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -47,3 +48,35 @@ def test_the_native_lbfgs_takes_scipys_steps_beyond_its_memory():
 
 def test_rprop_grows_its_step_by_a_fifth():
     assert_close(minimize("rprop", bowl, 3).x, np.full(12, 1e-3 * (1 + 1.2 + 1.44)))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_minimize_trains_anyones_variables(method):
+    table, unused = keras.layers.Embedding(4, 1), keras.Variable([7.0])
+    table.build()
+    shift, wanted = tf.Variable(0.0, dtype=tf.float64), tf.constant([1.0, -2.0, 3.0])
+
+    def loss():
+        error = tf.reduce_sum((table(tf.range(3))[:, 0] - wanted) ** 2)
+        if error > 1e6:  # Python's own control flow, on a tensor
+            error = 0 * error
+        return error + tf.cast(shift - 2, tf.float32) ** 2
+
+    result = tfrec.optimizers.minimize(loss, [*table.trainable_variables, shift, unused], method, maxiter=150)
+    assert_close([*table.get_weights()[0][:3, 0], shift, *unused.numpy()], [1, -2, 3, 2, 7], 1e-3)
+    assert result.loss == pytest.approx(float(loss()), abs=1e-6) and result.loss < result.losses[0]
+    assert 0 < result.iterations <= 150
+
+
+def test_minimize_names_a_mistake_and_leaves_the_variables_as_they_were():
+    x = keras.Variable([1.0, 1.0])
+    for loss, variables, message in (
+        (lambda: x * x, [x], "one number"),
+        (lambda: tf.constant(1.0), [x], "does not depend"),
+        (lambda: tf.reduce_sum(x), [], "no variables"),
+    ):
+        with pytest.raises(tfrec.InputError, match=message):
+            tfrec.optimizers.minimize(loss, variables)
+    with pytest.raises(tfrec.TrainingError):
+        tfrec.optimizers.minimize(lambda: tf.reduce_sum(tf.sqrt(x - 0.9)), [x], "rprop")
+    assert x.numpy().tolist() == [1, 1]

@@ -11,6 +11,8 @@ from tfrec.errors import DataWarning, InputError, TfrecError, TrainingError, Uns
 _LAZY = {
     **{name: f"tfrec.recipes.{package}.model:{name}" for package, name in OWN_CLASSES.items()},
     "Interactions": "tfrec.data.interactions:Interactions",
+    "Model": "tfrec.base.model:Model",
+    "RatingModel": "tfrec.base.rating:RatingModel",
     "Monitor": "tfrec.training.monitor:Monitor",
     "Split": "tfrec.data.splits:Split",
     "compare": "tfrec.workflows.comparison:compare",

@@ -1,5 +1,6 @@
 """GLocal-K's dense layer, whose weights a local kernel thins out."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -10,6 +11,13 @@ from tfrec.errors import InputError
 from tfrec.layers.affine import Matrix, affine
 from tfrec.layers.local_kernel import Kernel, kernel_name, local_kernel, named_kernel
 from tfrec.layers.seeds import seeds, uniform
+
+
+@dataclasses.dataclass(frozen=True)
+class Thinned:
+    """A layer's W * K. It is wrapped, or Keras would take it for a second input."""
+
+    weights: tf.Tensor
 
 
 @keras.saving.register_keras_serializable("tfrec")
@@ -32,7 +40,7 @@ class KernelLayer(keras.Layer):
 
     Call arguments:
         inputs: [..., n_in], as a tensor, a `tf.SparseTensor` or a `tfrec.layers.SparseMatrix`.
-        thinned: The result of `thinned_weights()`, where one step passes through the layer twice.
+        thinned: The result of `thin()`, where one step passes through the layer twice.
         factored: Return a `FactoredMatrix`, which computes only the entries that are asked of it.
 
     Example:
@@ -80,15 +88,15 @@ class KernelLayer(keras.Layer):
             )
         return K
 
-    def thinned_weights(self) -> tf.Tensor:
+    def thin(self) -> Thinned:
         """W' = W * K. This adds the layer's penalty to its losses."""
         W, K = tf.convert_to_tensor(self.W), self.nearness()
         W_norm, K_norm = (tf.nn.l2_loss(tf.cast(matrix, self.variable_dtype)) for matrix in (W, K))
         self.add_loss(self.lambda_s * K_norm + self.lambda_2 * W_norm)
-        return W * K
+        return Thinned(W * K)
 
-    def call(self, inputs: Matrix, thinned: tf.Tensor | None = None, factored: bool = False) -> Matrix:
-        weights = self.thinned_weights() if thinned is None else thinned
+    def call(self, inputs: Matrix, thinned: Thinned | None = None, factored: bool = False) -> Matrix:
+        weights = (thinned or self.thin()).weights
         return affine(inputs, weights, self.b, self.activation, factored)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:

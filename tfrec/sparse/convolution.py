@@ -9,8 +9,12 @@ from scipy import sparse
 
 from tfrec.sparse.matrix import Pattern, SparseMatrix, captured
 
-# Compiled, these loops are several times faster than TensorFlow's ops for single numbers.
-_compiled = tf.function(autograph=False, jit_compile=True)
+
+def _compiled(loop: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
+    """Compiled, these loops are several times faster than TensorFlow's ops for single numbers."""
+    graph = tf.function(loop, autograph=False, jit_compile=True)
+    # Each matrix needs a graph of its own. Asking for it by name keeps TensorFlow from warning of that.
+    return lambda *inputs: graph.get_concrete_function(*inputs)(*inputs)
 
 
 @_compiled

@@ -58,9 +58,10 @@ def admm(X: sparse.csr_array, P: np.ndarray, pairs: np.ndarray, settings: EASERS
         return C, U + tf.gather_nd(C, forbidden), eta
 
     C, U = tf.zeros_like(F), tf.zeros([2, len(pairs)], P.dtype)
+    graph = iterate.get_concrete_function(C, U)
     for _ in range(settings.iterations):
         before = C
-        C, U, eta = iterate(C, U)
+        C, U, eta = graph(C, U)
     P *= -eta.numpy()
     P -= np.asarray(tf.linalg.matmul(F, before, transpose_b=True))
     np.fill_diagonal(P, 0)

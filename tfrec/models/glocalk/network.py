@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import keras
-import tensorflow as tf
 
 from tfrec.layers import GlobalConv, GlobalKernel, KernelLayer
 from tfrec.layers.affine import Matrix
+from tfrec.layers.kernel_layer import Thinned
 from tfrec.layers.seeds import seeds
 from tfrec.models.autoencoder.network import Autoencoder
 from tfrec.models.glocalk.config import GLocalKSettings
@@ -76,7 +76,7 @@ class GLocalKNetwork(Autoencoder):
         self, ratings: Matrix, fine_tuning: bool = True, factored: bool = False, share: Share | None = None
     ) -> Matrix:
         # Both passes use the same W * K, and each layer's penalty counts once.
-        thinned = [layer.thinned_weights() for layer in self.stack]
+        thinned = [layer.thin() for layer in self.stack]
         prediction = self.autoencode(own_rows(ratings, share), thinned, factored)
         if fine_tuning and self.global_kernels:
             for global_kernel in self.global_kernels:
@@ -84,7 +84,7 @@ class GLocalKNetwork(Autoencoder):
             prediction = self.autoencode(own_rows(ratings, share), thinned, factored)
         return prediction
 
-    def autoencode(self, x: Matrix, thinned: Sequence[tf.Tensor], factored: bool) -> Matrix:
+    def autoencode(self, x: Matrix, thinned: Sequence[Thinned], factored: bool) -> Matrix:
         """A(x), with each layer's `thinned` weights."""
         for layer, weights in zip(self.stack, thinned, strict=True):
             x = layer(x, thinned=weights, factored=factored and layer is self.stack[-1])

@@ -1,0 +1,1 @@
+"""Short programs that build on tfrec."""
