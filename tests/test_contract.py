@@ -26,6 +26,8 @@ def assert_same_lists(answer, frames):
 
 
 class OwnContract(ModelContract):
+    bar = 1.0
+
     def test_similar_items(self, model):
         item = model.recommend(["nobody"], k=1)["item"][0]
         similar = model.similar_items([item], k=4)

@@ -42,7 +42,7 @@ def test_a_fifth_model_goes_through_to_an_export(capsys, tmp_path):
 
 
 class TestPureSVD(ModelContract):
-    model_class, settings = fifth_model.PureSVD, {"rank": 4}
+    model_class = fifth_model.PureSVD
 
 
 def test_an_installed_model_gets_a_command_and_loads_in_any_process(tmp_path):

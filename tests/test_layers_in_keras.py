@@ -42,7 +42,7 @@ def test_a_failed_conversion_is_an_error_in_these_tests():
             case _:
                 return x
 
-    with pytest.raises(Exception, match="in user code"):
+    with pytest.raises(AssertionError, match="outside of any statement"):
         tf.function(unconvertible)(1)
 
 
