@@ -48,7 +48,7 @@ def scale_of_levels(levels: np.ndarray, counts: np.ndarray) -> Scale:
         return Scale(0.0, 100.0)
     if len(levels) > MOST_LEVELS:  # a slider's very ends may never have been hit
         unit = 10.0 ** math.floor(math.log10(high - low) - 1)
-        return Scale(math.floor(low / unit) * unit, math.ceil(high / unit) * unit)
+        return Scale(round(math.floor(low / unit) * unit, 12), round(math.ceil(high / unit) * unit, 12))
     return Scale(low, high)
 
 

@@ -10,6 +10,7 @@ from tfrec.data.reading.table import Doubt, Table
 from tfrec.errors import InputError
 
 NUMBER = r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
+GROUPED = r"\d{1,3}(?:[ ,.'\xa0]\d{3}){2,}"  # a whole number with marks between its thousands
 # What programs write for a missing value, in lower case. The words could also be someone's name.
 BLANK_SIGNS = ("", "\\n", "#n/a", "<na>", "(not set)", "(null)")
 BLANK_WORDS = ("na", "n/a", "nan", "nat", "null", "none", "nil", "undefined", "-", "?")

@@ -42,6 +42,7 @@ def _spellings(example: str, order: str) -> list[str]:
     days = [day.replace("/", mark[0] if mark else "") for day in _ORDERS[order]]
     days += _WITH_NAMES if re.search(r"^\d{4}|[A-Za-z]{3}", example) else []
     spellings = [day + clock for day in days for clock in _CLOCKS if clock.count(":") == example.count(":")]
+    spellings.append("%a %b %d %H:%M:%S %z %Y")
     with warnings.catch_warnings(action="ignore"):
         guess = guess_datetime_format(
             example, dayfirst=order == "day first" and not re.match(r"\d{4}", example)

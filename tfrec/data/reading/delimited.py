@@ -157,8 +157,8 @@ def _refuse_swallowed_rows(table: Table, sep: str) -> None:
             continue
         row_like = re.compile(re.escape(sep).join(_pattern(frame[other].head(200), sep) for other in frame))
         for row, cells in zip(has_lines.nonzero()[0], frame[has_lines].itertuples(index=False), strict=True):
-            later_lines = re.split(r"[\r\n]+", sep.join(cells))[1:]
-            if any(row_like.fullmatch(line) for line in later_lines):
+            first_line, *later_lines = re.split(r"[\r\n]+", sep.join(cells))
+            if first_line.count(sep) >= len(cells) - 1 and any(map(row_like.fullmatch, later_lines)):
                 raise Doubt(
                     f"{table.where(row)}: a quotation mark starts a cell that takes in "
                     f"{counted(len(later_lines), 'more line')}, which look like rows. If it is one cell, "

@@ -6,6 +6,7 @@ import dataclasses
 import io
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfrec.data.reading.names import is_header
 from tfrec.data.reading.table import Doubt
@@ -74,33 +75,38 @@ def filled_width(row: list[str]) -> int:
     return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def _evenness(rows: list[list[str]]) -> int:
-    """The most rows that have one width, of two or more, with or without their empty last cells."""
-    split = [row for row in rows if filled_width(row) > 1]
-    tallies = (collections.Counter(map(width, split)) for width in (len, filled_width))
-    return max(max(tally.values(), default=0) for tally in tallies)
+class _Split(NamedTuple):
+    """How well a separator splits some lines: the commonest width, and how many lines have it."""
+
+    sep: str
+    width: int
+    lines: int
+    has_header: bool
+
+
+def _split(lines: list[str], sep: str) -> _Split:
+    """Widths are counted with and without the empty last cells, and the evener count stands."""
+    rows = [row for line in lines if filled_width(row := line.split(sep)) > 1]
+    tally = collections.Counter(map(len, rows)) | collections.Counter(map(filled_width, rows))
+    width, count = tally.most_common(1)[0] if rows else (0, 0)
+    return _Split(sep, width, count, any(is_header(line.split(sep)) for line in lines[:20]))
 
 
 def find_separator(head: str, source: str) -> str:
     """The separator that gives a header, or else the first that splits the rows about as evenly as any."""
     unquoted = re.sub(r'(?<![^\s,;|:])"[^"]*"(?![^\s,;|:])', lambda cell: re.sub(r"\W", "", cell[0]), head)
-    lines = [re.sub(" +", " ", line).strip(" ") for line in unquoted.splitlines() if re.search(r"\w", line)][
-        :200
-    ]
-    rows = {sep: [line.split(sep) for line in lines] for sep in _SEPARATORS}
-    evenness = {sep: _evenness(rows[sep]) for sep in _SEPARATORS}
-    most = max(evenness.values())
-    with_header = [
-        sep for sep in _SEPARATORS if evenness[sep] > most / 2 and any(map(is_header, rows[sep][:20]))
-    ]
-    if most > 1 or (most and len(lines) < 3):
-        return next(
-            sep for sep in [*with_header, *_SEPARATORS] if sep in with_header or evenness[sep] >= 0.7 * most
+    lines = [re.sub(" +", " ", line).strip(" ") for line in unquoted.splitlines() if re.search(r"\w", line)]
+    splits = [_split(lines[:200], sep) for sep in _SEPARATORS]
+    most = max(split.lines for split in splits)
+    if most < (2 if len(lines) > 2 else 1):
+        marks = [mark for mark in re.findall(r'[^\w"]', lines[0] if lines else "") if mark in lines[-1]]
+        reason = (
+            f"cannot tell what separates the columns of {source}, which starts {head[:60]!r}; give --sep."
         )
-    marks = [
-        mark for mark in re.findall(r"[^\w\"]", "".join(lines[:1])) if all(mark in line for line in lines)
-    ]
-    reason = (
-        f"cannot tell what separates the columns of {source}, which starts {head[:60]!r}; name it with --sep"
-    )
-    raise Doubt(reason, **({"sep": marks[0]} if marks else {}))
+        raise Doubt(reason, sep=marks[0]) if marks else Doubt(reason)
+    if with_header := [split for split in splits if split.has_header and split.lines > most / 2]:
+        return with_header[0].sep
+    best = next(split for split in splits if split.lines >= 0.7 * most)
+    commas = splits[_SEPARATORS.index(",")]
+    is_inside_a_cell = best.sep in ";|" and commas.lines >= best.lines and commas.width > best.width
+    return "," if is_inside_a_cell else best.sep

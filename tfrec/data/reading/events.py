@@ -19,7 +19,7 @@ from tfrec.errors import InputError
 
 def events_from(table: Table, options: ReadOptions, values_are_ratings: bool = False) -> Interactions:
     """The events in `table`. What is skipped is counted in its remarks."""
-    roles = find_roles(table, options)
+    roles = find_roles(table, options, names.ROLES, is_partial=values_are_ratings)
     user, item = (read_labels(table, roles[role]) for role in ("user", "item"))
     _refuse_late_header(table, roles, user, item)
     gaps = {"user": user.codes < 0, "item": item.codes < 0}
@@ -75,7 +75,7 @@ def events_from(table: Table, options: ReadOptions, values_are_ratings: bool = F
 
 def pairs_from(table: Table, options: ReadOptions) -> tuple[pd.Series, pd.Series]:
     """The user and item of every row."""
-    roles = find_roles(table, options, ("user", "item"))
+    roles = find_roles(table, options, ("user", "item"), is_partial=True)
 
     def column(name: str) -> pd.Series:
         codes, distinct = read_labels(table, name, words_are_ids=True)
@@ -134,6 +134,8 @@ def _refuse_mostly_gaps(
     meanings = {"user": ("user", "visit"), "item": ("item", "item title"), "time": ("time",)}[role]
     others = [name for meaning in meanings for name in names.matching(meaning, free)]
     filled = [name for name in others if Look(table, name).share_filled > 0.5]
+    if gaps[role].all() and not filled:
+        raise Doubt(f"{table.source}: column {roles[role]!r} is empty; name another with --{role}_column.")
     raise Doubt(
         f"{table.source}: {skipped:,} of {len(table.frame):,} rows would be skipped, most for having no "
         f"{role} in column {roles[role]!r}. To skip them, name that column with --{role}_column.",

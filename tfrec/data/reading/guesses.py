@@ -1,4 +1,4 @@
-"""For a table whose columns have no known names: the likeliest reading, to propose and never to act on."""
+"""For a table whose columns have no known names: the likeliest reading, which a message proposes."""
 
 import re
 
@@ -8,29 +8,39 @@ from tfrec.data.reading import names
 from tfrec.data.reading.looks import Look, Looks
 from tfrec.data.reading.table import ENOUGH_ROWS, Doubt, Table
 
-_WORDS = {"user": names.USER_WORDS, "item": f"{names.ITEM_WORDS} title sku content"}
+_WORDS = {"user": f"{names.USER_WORDS} email buyer", "item": f"{names.ITEM_WORDS} title sku content"}
 
 
-def _id_column(role: str, free: list[str], looks: Looks) -> str | None:
-    rows = len(looks.table.frame)
-    usable = [name for name in free if looks[name].could_be_ids and looks[name].share_filled > 0.5]
-    named = [name for name in usable if re.search(_WORDS[role].replace(" ", "|"), names.plain(name))]
-    named.sort(key=lambda name: not names.names_an_id(name))
-    if role == "user":
-        named += names.matching("visit", usable)
+def _id_column(role: str, free: list[str], found: dict[str, str], looks: Looks) -> str | None:
+    """The first of the columns that have the least against them."""
 
     def drawbacks(name: str) -> tuple[bool, ...]:
         look = looks[name]
-        is_few = look.has_few_values(3) or (look.is_like_ratings and look.has_few_values(11))
-        return is_few, rows >= ENOUGH_ROWS and is_row_number(look), look.is_calendar, look.share_filled < 1
+        is_named = re.search(_WORDS[role].replace(" ", "|"), names.plain(name)) is not None
+        return (
+            names.names_an_amount(name),
+            not is_named,
+            role == "user" and not names.find("visit", [name]),
+            look.has_few_values(3) or (look.is_like_ratings and look.has_few_values(11)),
+            len(look.cells) >= ENOUGH_ROWS and is_row_number(look),
+            role == "item" and "user" in found and look.describes(found["user"]),
+            look.is_calendar,
+            look.share_filled < 1,
+            not names.names_an_id(name),
+        )
 
-    return named[0] if named else min(usable, key=drawbacks, default=None)
+    usable = [name for name in free if looks[name].could_be_ids and looks[name].share_filled > 0.5]
+    return min(usable, key=drawbacks, default=None)
 
 
 def is_row_number(look: Look) -> bool:
     """Whether a column counts the rows, as a DataFrame's index does."""
     head = [str(cell) for cell in look.table.frame[look.name].head(5000)]
     return any(head == [str(row + start) for row in range(len(head))] for start in (0, 1))
+
+
+def _has_tail(look: Look) -> bool:
+    return bool(look.numbers.mean() > 1.2 * np.median(look.numbers))
 
 
 def _value_column(free: list[str], found: dict[str, str], looks: Looks) -> str | None:
@@ -49,7 +59,7 @@ def _value_column(free: list[str], found: dict[str, str], looks: Looks) -> str |
         name
         for name in numeric
         if order.index(name) > order.index(found["item"]) and looks[name].numbers.min() >= 0
-        if not looks.table.has_header or names.names_an_amount(name)
+        if (names.names_an_amount(name) if looks.table.has_header else _has_tail(looks[name]))
     ]
     return next(iter(ratings + amounts), None)
 
@@ -64,32 +74,38 @@ def guess(roles: list[str], found: dict[str, str], looks: Looks) -> dict[str, st
         elif role == "rating":
             name = _value_column(free, found, looks) if {"user", "item"} <= found.keys() else None
         else:
-            name = _id_column(role, free, looks)
+            name = _id_column(role, free, found, looks)
         if name is not None:
             found[role] = name
     return found
 
 
+def _is_narrow_matrix(table: Table, columns: list[Look]) -> bool:
+    """With as few columns as events have, only a DataFrame of small numbers with gaps or repeats is one."""
+    if table.is_text or not all(look.is_numeric and look.numbers.max() <= 10 for look in columns):
+        return False
+    has_gaps = any(look.share_filled < 1 or (look.numbers == 0).any() for look in columns[2:])
+    repeats = table.frame.iloc[:, :2].duplicated()
+    return has_gaps or (len(repeats) >= ENOUGH_ROWS and repeats.mean() > 0.3)
+
+
+def _are_alike(columns: list[Look]) -> bool:
+    """Whether the columns' numbers are of one size, unlike ids, ratings and times."""
+    tops = np.array([np.abs(look.numbers).max() for look in columns])
+    return bool(tops.max() <= max(10, 3 * np.median(tops)) and tops.max() <= 10 * max(1, tops.min()))
+
+
 def refuse_matrix(table: Table, looks: Looks) -> None:
     """A table with one user a row must not have its first columns taken for user, item and rating."""
-    width, cells = len(table.names), [looks[name] for name in table.names[1:50]]
-    filled = [look for look in cells if look.cells]
-    if width < 3 or not filled or not all(look.is_numeric for look in filled):
+    columns = [looks[name] for name in table.names[:50]]
+    cells = [look for look in columns[1:] if look.cells]
+    if len(columns) < 3 or not cells or not all(look.is_numeric for look in cells):
         return
-    values = np.concatenate([look.numbers for look in filled])
-    tops = np.array([np.abs(look.numbers).max() for look in filled])
-    has_gaps = any(look.share_filled < 1 or (look.numbers == 0).any() for look in cells[1:])
-    if width > 4:
-        is_matrix = len(filled) > 10 or tops.max() <= max(10, 3 * np.median(tops), 0) <= 10 * max(
-            1, tops.min()
-        )
-    else:  # as narrow as a table of events, so only a DataFrame's small numbers with gaps are suspect
-        first = looks[table.names[0]]
-        is_small = first.is_numeric and max(first.numbers.max(), tops.max()) <= 10
-        is_matrix = not table.is_text and is_small and (has_gaps or first.has_few_values(11))
-    if not is_matrix:
+    is_narrow = len(columns) <= 4
+    if not (_is_narrow_matrix(table, columns) if is_narrow else len(cells) > 10 or _are_alike(cells)):
         return
-    holds_ids = not (has_gaps or (values % 1).any()) and len(np.unique(values)) > max(11, 2 * width)
+    values = np.concatenate([look.numbers for look in cells])
+    holds_ids = not (values % 1).any() and np.mean(values <= 10) < 0.5 and len(np.unique(values)) > 21
     if holds_ids and table.is_text and not table.has_header:
         raise Doubt(f"{table.source} seems to have one user a line, then their items.", layout="sequences")
     raise Doubt(

@@ -1,8 +1,8 @@
 """Where delimited text has its header and its first row, and whether it is a table at all."""
 
-import collections
 import dataclasses
 import re
+import statistics
 
 from tfrec.data.options import ReadOptions
 from tfrec.data.reading.cells import NUMBER, is_blank
@@ -11,6 +11,8 @@ from tfrec.data.reading.names import ROLES, is_header
 from tfrec.data.reading.table import Doubt, counted
 from tfrec.data.reading.text import FORMATS
 from tfrec.errors import InputError
+
+_TITLE_LINES = 20  # a header is looked for no further down
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +31,10 @@ def _is_number(cell: str) -> bool:
 
 def _has_digit(cell: str) -> bool:
     return re.search(r"\d", cell) is not None
+
+
+def _is_comment(row: list[str]) -> bool:
+    return re.match(r"[#%]+( |$)", row[0]) is not None
 
 
 def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
@@ -61,13 +67,14 @@ def _could_be_data(row: list[str], below: list[list[str]]) -> bool:
     return True
 
 
-def _refuse_other_layouts(head: list[Record], source: str, share_of_one_width: float) -> None:
-    if filled_width(head[0][1]) == 1 and re.fullmatch(r"\d+:", head[0][1][0].strip()):
+def _refuse_other_layouts(rows: list[list[str]], width: int, source: str) -> None:
+    if filled_width(rows[0]) == 1 and re.fullmatch(r"\d+:", rows[0][0].strip()):
         raise InputError(
             f"{source} is in the Netflix Prize's format: blocks of ratings, each below a line such as '1:' "
             f"that names the item. {FORMATS}, so put the item in each row."
         )
-    if len({filled_width(row) for _, row in head}) > 2 and share_of_one_width < 0.8:
+    is_ragged = sum(len(row) == width for row in rows) < 0.8 * len(rows)
+    if is_ragged and len(set(map(filled_width, rows))) > 2:
         raise Doubt(
             f"{source} has lines of many lengths, like a file with one user a line and then their items.",
             layout="sequences",
@@ -77,46 +84,50 @@ def _refuse_other_layouts(head: list[Record], source: str, share_of_one_width: f
 def find_start(head: list[Record], source: str, options: ReadOptions) -> Start:
     """Tell the header, and any title or comments above it, from the first rows of a file."""
     rows = [row for _, row in head]
-    width, of_that_width = collections.Counter(len(row) for row in reversed(rows)).most_common(1)[0]
-    wanted = [name for role in ROLES if (name := options.column(role))]
-    spans = [at for at, row in enumerate(rows[:20]) if len(row) == width or is_header(row, wanted)]
-    first = next((at for at in spans if filled_width(rows[at]) > 1 and rows[at][0][:2] != "# "), 0)
-
-    known = [at for at in spans if is_header(rows[at], wanted)]
-    known.sort(key=lambda at: len(rows[at]) != width)  # a title may hold the word "user" too
-    if options.header is False:
-        at = None
-    elif known:
-        at = known[0]
-    else:
-        is_named = _stands_out(rows[first], rows[first + 1 :])
-        at = (
-            first
-            if options.header or is_named or (_numbers_the_columns(rows[first]) and not rows[first][0])
-            else None
-        )
-
-    remarks = []
+    width = statistics.mode(len(row) for row in reversed(rows))
+    full = [at for at, row in enumerate(rows[:_TITLE_LINES]) if len(row) == width and filled_width(row) > 1]
+    first = next((at for at in full if not _is_comment(rows[at])), 0)
+    at = _header_position(rows, first, width, options)
     if at is None:
-        _refuse_other_layouts(head, source, of_that_width / len(rows))
-        if options.header is None and _numbers_the_columns(rows[0]) and len(rows) > 1:
-            if not _could_be_data(rows[0], rows[1:]):
-                raise Doubt(
-                    f"{source}, line {head[0][0]} seems to number the columns; if not, give --noheader.",
-                    header=True,
-                )
-            remarks.append(
-                f"took line {head[0][0]} as an event; if it only numbers the columns, give --header"
-            )
-        is_prose = [row[0].startswith(("#", "%")) or not any(map(_is_number, row)) for row in rows[:first]]
-        above, names, body = (first, [], head[first:]) if all(is_prose) else (0, [], head)
-    else:
-        above, names, body = at, [] if _numbers_the_columns(rows[at]) else rows[at], head[at + 1 :]
-        _refuse_rows_above(head[:at], head[at][0], body, source)
-        width = max(width, filled_width(rows[at])) if body and len(body[0][1]) >= width else len(rows[at])
-    if above:
-        remarks.append(f"skipped {counted(above, 'line')} of title or comments above the table")
-    return Start(names, body, width, remarks)
+        return _without_header(head, first, width, source, options)
+
+    header, body = rows[at], head[at + 1 :]
+    _refuse_rows_above(head[:at], head[at][0], body, source)
+    if len(header) > width and header[0] in ("#", "%"):
+        header = header[1:]
+    has_full_rows = bool(body) and len(body[0][1]) >= width
+    width = max(width, filled_width(header)) if has_full_rows else len(header)
+    return Start([] if _numbers_the_columns(header) else header, body, width, _skipped(at))
+
+
+def _header_position(rows: list[list[str]], first: int, width: int, options: ReadOptions) -> int | None:
+    """The row with known names; or else the `first` full row, if it is unlike those below."""
+    if options.header is False:
+        return None
+    wanted = [name for role in ROLES if (name := options.column(role))]
+    if known := [at for at, row in enumerate(rows[:_TITLE_LINES]) if is_header(row, wanted)]:
+        return min(known, key=lambda at: len(rows[at]) != width)  # a title may hold the word "user" too
+    has_index = _numbers_the_columns(rows[first]) and not rows[first][0]
+    return first if options.header or has_index or _stands_out(rows[first], rows[first + 1 :]) else None
+
+
+def _without_header(head: list[Record], first: int, width: int, source: str, options: ReadOptions) -> Start:
+    rows, line = [row for _, row in head], head[0][0]
+    _refuse_other_layouts(rows, width, source)
+    if options.header is None and _numbers_the_columns(rows[0]) and len(rows) > 1:
+        if not _could_be_data(rows[0], rows[1:]):
+            reason = f"{source}, line {line} seems to number the columns. If it is an event, give --noheader."
+            raise Doubt(reason, header=True)
+        return Start(
+            [], head, width, [f"took line {line} as an event; if it numbers the columns, give --header"]
+        )
+    is_prose = all(row[0].startswith(("#", "%")) or not any(map(_is_number, row)) for row in rows[:first])
+    above = first if is_prose else 0
+    return Start([], head[above:], width, _skipped(above))
+
+
+def _skipped(lines: int) -> list[str]:
+    return [f"skipped {counted(lines, 'line')} of title or comments above the table"] if lines else []
 
 
 def _refuse_rows_above(above: list[Record], header_line: int, body: list[Record], source: str) -> None:

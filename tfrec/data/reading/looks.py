@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tfrec.data.reading import epochs
-from tfrec.data.reading.cells import NUMBER, is_blank
+from tfrec.data.reading.cells import GROUPED, NUMBER, is_blank
 from tfrec.data.reading.table import ENOUGH_ROWS, Table
 
 _SAMPLE = 1000
@@ -37,6 +37,7 @@ class Look:
     def numbers(self) -> np.ndarray:
         """The cells' values, or nothing if the column is not one of numbers."""
         numbers = [float(cell.replace(",", ".")) for cell in self.cells if re.fullmatch(NUMBER, cell)]
+        numbers += [float(re.sub(r"\D", "", cell)) for cell in self.cells if re.fullmatch(GROUPED, cell)]
         values = np.array(numbers if len(numbers) > 0.9 * len(self.cells) else [])
         return values[np.isfinite(values)]
 
@@ -88,6 +89,11 @@ class Look:
     def has_few_values(self, most: int) -> bool:
         """Whether it has at most this many values, among enough cells to tell."""
         return len(self.cells) >= ENOUGH_ROWS and self.distinct <= most
+
+    def is_category_within(self, owner: str) -> bool:
+        """Whether it has a few values that recur for each id in the column `owner`, as ranks would not."""
+        pairs = self.table.frame[[owner, self.name]].head(_SAMPLE)
+        return self.distinct > 1 and self.has_few_values(11) and pairs.duplicated().mean() > 0.3
 
     def describes(self, owner: str) -> bool:
         """Whether it has one value for each id in the column `owner`, as a film has one release date."""

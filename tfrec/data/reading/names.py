@@ -71,7 +71,7 @@ def find(meaning: str, columns: Sequence[str]) -> str | None:
 
 def names_an_id(name: str) -> bool:
     """Whether a column is named like order_id or invoiceNo."""
-    return re.search(r"(id|idx|no|number|code|key|index|isbn\d*|ean|phone)$", plain(name)) is not None
+    return re.search(r"(id|idx|no|number|code|key|sku|index|isbn\d*|ean|phone)$", plain(name)) is not None
 
 
 def names_an_amount(name: str) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from tfrec.data.options import ReadOptions
 from tfrec.data.reading import names
 from tfrec.data.reading.guesses import guess, is_row_number, refuse_matrix
@@ -13,8 +15,11 @@ type Roles = dict[str, str]
 _IDS = ("user", "item")
 
 
-def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...] = names.ROLES) -> Roles:
-    """The column for each of the `wanted` roles that has one: as given, or by name, or by position."""
+def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...], is_partial: bool) -> Roles:
+    """The column for each of the `wanted` roles that has one: as given, or by name, or by position.
+
+    In a partial table, such as a test set, the way that a column's values are spread says nothing.
+    """
     if table.frame.empty:
         raise InputError(f"{table.source} has no rows")
     given = {role: name for role in wanted if (name := options.column(role))}
@@ -26,7 +31,10 @@ def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...] = nam
     if len(set(found.values())) < len(found):
         raise InputError(f"one column of {table.source} is named for two roles: {found}")
     open_roles, looks = [role for role in wanted if role not in given], Looks(table)
-    found = (_by_name if table.has_header else _by_position)(open_roles, found, looks)
+    if table.has_header:
+        found = _by_name(open_roles, found, looks)
+    else:
+        found = _by_position(open_roles, found, looks, is_partial)
     if len(table.names) == 2 and table.is_text and options.layout is None and looks[found["item"]].is_list:
         raise Doubt(
             f"{table.source} seems to have one user a line, and then their items.", layout="sequences"
@@ -71,16 +79,10 @@ def _by_name(open_roles: list[str], found: Roles, looks: Looks) -> Roles:
     if lacking := [role for role in _IDS if role not in found]:
         if len(lacking) == 2 or len(table.names) > 4:
             refuse_matrix(table, looks)
-        guessed = guess(lacking, found, looks)
-        if (
-            len(lacking) == 2
-            and "rating" in open_roles
-            and "rating" not in found
-            and len(guessed) > len(found) + 1
-        ):
-            taken = guessed | ({"time": time} if (time := _time_by_name(guessed, looks)) else {})
-            if rating := guess(["rating"], taken, looks).get("rating"):
-                lacking, guessed = [*lacking, "rating"], guessed | {"rating": rating}
+        # With no usual name for either id, the values will have none either.
+        wanted = [*lacking, "rating"] if len(lacking) == 2 and "rating" in open_roles else lacking
+        guessed = guess([role for role in wanted if role not in found], found, looks)
+        lacking += ["rating"] if "rating" in guessed and "rating" not in found else []
         unknown = " and no ".join(f"{role} column" for role in lacking if role in _IDS)
         raise _proposal(f"{table.source} has no {unknown} with a name that tfrec knows.", lacking, guessed)
     if "time" in open_roles and (time := _time_by_name(found, looks) or _time_by_content(found, looks)):
@@ -121,19 +123,21 @@ def _time_by_content(found: Roles, looks: Looks) -> str | None:
     )
 
 
-def _by_position(open_roles: list[str], found: Roles, looks: Looks) -> Roles:
+def _by_position(open_roles: list[str], found: Roles, looks: Looks, is_partial: bool) -> Roles:
     """With no header the columns are user, item, rating and time, if what they hold agrees with that."""
     table, roles = looks.table, [role for role in open_roles if role != "event"]
     if not roles:
         return found
-    if not found:
+    if not found and (len(table.names) > 4 or not is_partial):
         refuse_matrix(table, looks)
     free = [name for name in _free(found, looks) if looks[name].cells]
     in_turn = list(roles)
     if {"rating", "time"} <= set(roles) and len(free) == len(roles) - 1 and _is_time(free[-1], looks):
         in_turn.remove("rating")
     taken = dict(zip(in_turn, free, strict=False))
-    if _agrees(taken, found | taken, free[len(taken) :], looks):
+    if _agrees(taken, found | taken, free[len(taken) :], looks, is_partial):
+        if "user" in taken and not looks[table.names[0]].cells:
+            table.remark(f"column 1 is empty, so took column {taken['user']} as the user")
         return found | taken
     guessed = guess(roles, found, looks)
     if guessed == found and all(role in found for role in _IDS):
@@ -146,33 +150,31 @@ def _is_time(name: str, looks: Looks) -> bool:
     return looks[name].is_calendar or (looks[name].is_numeric and looks[name].numbers.min() >= 10**7)
 
 
-def _agrees(taken: Roles, found: Roles, left_over: list[str], looks: Looks) -> bool:
+def _agrees(taken: Roles, found: Roles, left_over: list[str], looks: Looks, is_partial: bool) -> bool:
     """Whether the columns that were `taken` by their position hold what their roles need."""
-    if not all(role in found for role in _IDS):
-        return False
     ids = [looks[taken[role]] for role in _IDS if role in taken]
-    if not all(look.could_be_ids for look in ids):
+    if not all(role in found for role in _IDS) or not all(look.could_be_ids for look in ids):
         return False
     rating, time = (looks[taken[role]] if role in taken else None for role in ("rating", "time"))
     if rating and (not rating.is_numeric or rating.is_calendar):
         return False
-    if (
-        time
-        and not time.is_calendar
-        and (not time.is_numeric or (time.has_few_values(2) and time.distinct > 1))
-    ):
+    if time and not (time.is_calendar or time.is_numeric):
         return False
-    if left_over and (rating or time):
+    if is_partial:
+        return True
+    if time and not time.is_calendar and time.is_category_within(found["user"]):
+        return False
+    if left_over:
         return (not rating or rating.is_like_ratings) and (not time or time.is_calendar)
-    if rating and not rating.is_like_ratings and len(rating.cells) >= ENOUGH_ROWS:
-        # The supposed values may be the items, pushed aside by a row number, a time or the real ratings.
-        is_odd_id = any(look.is_calendar or is_row_number(look) for look in ids) and not (
-            time and time.is_calendar
-        )
-        item = looks[found["item"]]
-        is_shifted = "user" in taken and is_row_number(looks[taken["user"]])
-        return not (is_odd_id or is_shifted or (item.is_like_ratings and rating.could_be_ids))
-    return True
+    if not rating or rating.is_like_ratings or len(rating.cells) < ENOUGH_ROWS:
+        return True
+    if not rating.could_be_ids or np.median(rating.numbers) <= 3:
+        return True
+    # The supposed values may be the items, pushed aside by a row number, the ratings or a time.
+    has_time = time is not None and time.is_calendar
+    is_time = not has_time and any(look.is_calendar and look.distinct > len(look.cells) / 2 for look in ids)
+    is_ratings = "item" in taken and looks[taken["item"]].is_like_ratings
+    return not (is_time or is_ratings or any(map(is_row_number, ids)))
 
 
 def _point_out_unused(lacking: list[str], found: Roles, looks: Looks) -> None:

@@ -9,6 +9,7 @@ import itertools
 import json
 import os
 import re
+import urllib.parse
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -69,7 +70,7 @@ def _file(path: Path, source: str, options: ReadOptions) -> Table:
         return _workbook(raw, source, options)
     text = decode(raw, source, options.encoding)
     del raw
-    if re.match(r"""\s*(\[\s*)?\{\s*["']""", text):
+    if {".jsonl", ".ndjson"} & {*path.suffixes} or re.match(r"""\s*(\[\s*)?\{\s*["']""", text):
         return _json_lines(text, source)
     parse = parse_sequences if options.layout == "sequences" else parse_delimited
     return parse(text, source, options)
@@ -97,15 +98,17 @@ def _json_lines(text: str, source: str) -> Table:
     if text.lstrip().startswith("["):
         raise InputError(f"{source} is one JSON array, not JSON lines. {FORMATS}.")
     records = {}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
         try:
             records[number] = dict(json.loads(line))
         except ValueError, TypeError, RecursionError:
             raise InputError(
-                f"{source}, line {number}: {line[:60]!r} is not a whole JSON object, as each of JSON lines is"
+                f"{source}, line {number}: {line.strip()[:60]!r} is not one whole JSON object"
             ) from None
+    if not records:
+        raise NoRowsError(f"{source} is empty")
     # As objects, so that long integers do not turn into floats beside a null.
     frame = pd.DataFrame(list(records.values()), index=list(records), dtype=object)
     return Table(frame, source, place_of=lambda line: f"{source}, line {line}")
@@ -133,10 +136,22 @@ def _parts(path: Path) -> list[Path]:
     return parts
 
 
+def _partition(part: Path, table: Table) -> dict[str, str | int]:
+    """The columns that folders named key=value give to a part, as in Hive and Spark."""
+    columns: dict[str, str | int] = {}
+    for key, is_keyed, spelled in (folder.partition("=") for folder in part.parent.parts):
+        if is_keyed and key not in table.names:
+            value = "" if spelled == "__HIVE_DEFAULT_PARTITION__" else urllib.parse.unquote(spelled)
+            columns[key] = (
+                int(value) if not table.is_text and re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value
+            )
+    return columns
+
+
 def _joined(parts: list[Path], source: str, options: ReadOptions) -> Table:
-    """The parts as one table. A folder named key=value gives its parts a column, as in Hive and Spark."""
+    """The parts as one table."""
     tables: list[Table] = []
-    frames = []
+    frames, root = [], os.path.commonpath(part.parent for part in parts)
     for part in parts:
         try:
             table = _file(part, str(part), options)
@@ -145,13 +160,12 @@ def _joined(parts: list[Path], source: str, options: ReadOptions) -> Table:
         first, frame = tables[0] if tables else table, table.frame
         if not table.has_header and len(table.names) == len(first.names):
             frame = frame.set_axis(first.names, axis=1)
-        if set(frame.columns) != set(first.names):
+        if set(frame.columns) != set(first.names) and options.layout != "sequences":
             raise InputError(
                 f"{part} has the columns {', '.join(table.names)}, but {first.source} has "
                 f"{', '.join(first.names)}; name one file, or give a glob of parts that are alike"
             )
-        keys = dict(folder.split("=", 1) for folder in part.parent.parts if "=" in folder)
-        frames.append(frame.assign(**{key: value for key, value in keys.items() if key not in frame}))
+        frames.append(frame.assign(**_partition(part.relative_to(root), table)))
         tables.append(table)
     if not tables:
         raise InputError(f"{source} has no rows")
@@ -163,6 +177,6 @@ def _joined(parts: list[Path], source: str, options: ReadOptions) -> Table:
 
     remarks = [remark for table in tables for remark in table.remarks]
     joined = pd.concat(frames, ignore_index=True)
-    if options.layout == "sequences" and "time" in joined:
-        joined["time"] = joined.index  # a user's line in a later part is later
+    if options.layout == "sequences" and "time" in joined:  # a user's line in a later part is later
+        joined["time"] = joined.groupby("user").cumcount()
     return Table(joined, source, tables[0].has_header, tables[0].is_text, place_of, remarks)

@@ -11,7 +11,7 @@ from pandas.api import types
 
 from tfrec.data.options import ReadOptions
 from tfrec.data.reading import dates, epochs
-from tfrec.data.reading.cells import NUMBER, by_row, distinct_text, parse_numbers
+from tfrec.data.reading.cells import GROUPED, NUMBER, by_row, distinct_text, is_blank, parse_numbers
 from tfrec.data.reading.table import ENOUGH_ROWS, Doubt, Table, counted
 from tfrec.errors import InputError
 
@@ -51,6 +51,12 @@ def _integers(text: pd.Series | pd.Index) -> np.ndarray | None:
         return None
 
 
+def _are_dates(cells: pd.Index) -> bool:
+    """Whether most of the cells that hold anything hold something other than a number."""
+    filled = [cell for cell in cells if not is_blank(cell)]
+    return sum(not re.fullmatch(f"{NUMBER}|{GROUPED}", cell) for cell in filled) > len(filled) / 2
+
+
 def _as_numbers(table: Table, name: str, decimal: str | None) -> tuple[np.ndarray, np.ndarray] | None:
     """The column's numbers and which are missing, or None if it holds dates."""
     column = table.frame[name]
@@ -60,12 +66,13 @@ def _as_numbers(table: Table, name: str, decimal: str | None) -> tuple[np.ndarra
     # Times are mostly distinct, so the usual case skips the search for distinct values.
     if table.is_text and not column.hasnans and (integers := _integers(column)) is not None:
         return integers, np.zeros(len(column), bool)
-    head = [str(cell).strip() for cell in column.head(200)]
-    if sum(bool(re.search(r"\d[-/:]|[A-Za-z]{3}.*\d|\..*\.", cell)) for cell in head) > len(head) / 2:
+    if _are_dates(pd.Index([str(cell).strip() for cell in column.head(200).dropna()], dtype=str)):
         return None
     codes, text = distinct_text(table, name)
-    if len(text) and np.mean(text[:200].str.replace(r"[ ,]", "", regex=True).str.fullmatch(NUMBER)) < 0.5:
+    if _are_dates(text[:200]):  # where the first rows have no time
         return None
+    if text[:200].str.fullmatch(GROUPED).all():
+        text = text.str.replace(r"[ ,.'\xa0]", "", regex=True)
     numbers = _integers(text)
     if numbers is None:
         numbers = parse_numbers(table, name, codes, text, decimal)
