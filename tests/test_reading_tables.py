@@ -51,6 +51,10 @@ def test_quoted_text_may_have_lines(tmp_path):
     assert_same(quietly(write(tmp_path, clean().assign(review=review))))
 
 
+def test_a_long_review_is_no_obstacle(tmp_path):
+    assert_same(quietly(write(tmp_path, reviewed({1: "x" * 200_000}))))
+
+
 def test_titles_with_quotes_and_trailing_tabs(tmp_path):
     for text in (
         'id\ttitle\n1\t"Cats" Live\t\t\n2\tUp\n3\tHeat\t\n',

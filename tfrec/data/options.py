@@ -52,7 +52,11 @@ class ReadOptions(Settings):
         None, "The decimal mark, where 1,234 could be read two ways.", choices=(".", ",")
     )
     time_format: str | None = setting(None, "How dates are spelled, such as '%d/%m/%Y %H:%M'.")
-    quote: str | None = setting(None, "The quotation mark around cells, or none if the file has no quoting.")
+    quote: str | None = setting(
+        None,
+        "The quotation mark around cells, or none if the file has no quoting.",
+        choices=('"', "'", "none"),
+    )
     header: bool | None = setting(None, "Whether the first row names the columns.")
     layout: str | None = setting(
         None,
@@ -72,8 +76,6 @@ class ReadOptions(Settings):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _as_typed(getattr(self, name)))
         super().__post_init__()
-        if self.quote not in (None, "none") and len(self.quote.encode()) != 1:
-            raise InputError(f"--quote must be none or one ASCII character, not {self.quote!r}")
         if self.rating_scale is not None and self.feedback in ("counts", "clicks"):
             raise InputError(
                 f"--rating_scale is for ratings, so it cannot go with --feedback={self.feedback}"

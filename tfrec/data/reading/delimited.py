@@ -25,6 +25,8 @@ from tfrec.data.reading.table import Doubt, Table, counted, distinct_names
 from tfrec.data.reading.text import HEAD
 from tfrec.errors import InputError
 
+_START = 2 * HEAD  # the longest cell that the csv module takes
+
 
 class NoRowsError(InputError):
     """There is a header at most. That is no fault in one part of many."""
@@ -48,13 +50,18 @@ def parse_delimited(text: str, source: str, options: ReadOptions) -> Table:
     line = dialect.stray_quote(text)
     if line is None:
         table = _parse(text, source, dialect, options)
-        if options.quote is None and '"' in text:
+        if options.quote is None and '"' in text and _count_lines(text) > len(table.frame) + table.has_header:
             _refuse_swallowed_rows(table, dialect.sep)
         return table
     escaped = dataclasses.replace(dialect, escape="\\")
     if escaped.stray_quote(text) is None:
         return _parse(text, source, escaped, options)
     return _parse_unquoted(text, source, dialect, options, line)
+
+
+def _count_lines(text: str) -> int:
+    breaks = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    return breaks + (text[-1] not in "\r\n")
 
 
 def _parse_unquoted(text: str, source: str, dialect: Dialect, options: ReadOptions, line: int) -> Table:
@@ -80,8 +87,8 @@ def _parse_unquoted(text: str, source: str, dialect: Dialect, options: ReadOptio
 
 
 def _parse(text: str, source: str, dialect: Dialect, options: ReadOptions) -> Table:
-    head = list(itertools.islice(dialect.records(text[: 16 * HEAD], source), 201))
-    start = find_start(head[:-1] if len(head) > 2 and len(text) > 16 * HEAD else head, source, options)
+    head = list(itertools.islice(dialect.records(text[:_START], source), 201))
+    start = find_start(head[:-1] if len(head) > 2 and len(text) > _START else head, source, options)
     if not start.body:
         raise NoRowsError(f"{source} has a header but no rows")
     first_line = start.body[0][0]
@@ -89,7 +96,7 @@ def _parse(text: str, source: str, dialect: Dialect, options: ReadOptions) -> Ta
     def body() -> Iterator[Record]:
         return ((line, row) for line, row in dialect.records(text, source) if line >= first_line)
 
-    above = "".join(itertools.islice(io.StringIO(text[: 16 * HEAD], newline=""), first_line - 1))
+    above = "".join(itertools.islice(io.StringIO(text[:_START], newline=""), first_line - 1))
     try:
         cells = _read_csv(pa.py_buffer(text.encode())[len(above.encode()) :], dialect, start.width)
     except pa.ArrowInvalid:

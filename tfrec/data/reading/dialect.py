@@ -43,7 +43,7 @@ class Dialect:
                 line = reader.line_num + 1
         except csv.Error:
             raise InputError(
-                f"{source}, line {line}: a cell is too long; if the file has no quoting, give --quote=none"
+                f"{source}, line {line}: a cell has more than {csv.field_size_limit():,} characters"
             ) from None
 
     def stray_quote(self, text: str) -> int | None:
@@ -65,7 +65,7 @@ class Dialect:
 
 def named_separator(sep: str) -> str:
     """The separator that `--sep` means."""
-    if re.search(r'["\r\n]', sep):
+    if re.search(r"[\"'\r\n\0]", sep):
         raise InputError(f"--sep cannot be {sep!r}")
     return {"\\t": "\t", "tab": "\t", "space": " "}.get(sep, sep)
 
