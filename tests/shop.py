@@ -5,8 +5,6 @@ import functools
 import numpy as np
 import pandas as pd
 
-from tfrec import Interactions
-
 START = np.datetime64("2024-01-01", "us")
 
 
@@ -23,9 +21,3 @@ def shop(n_users=600):
             rows += [(f"c{user}", item, moment) for item in rng.permutation([*in_season, *set(liked)])]
     frame = pd.DataFrame(rows, columns=["user", "item", "timestamp"])
     return frame.sort_values("timestamp", kind="stable", ignore_index=True)
-
-
-def dated(frame):
-    """The frame as `Interactions`."""
-    times = frame["timestamp"].to_numpy("M8[us]").astype(np.int64)
-    return Interactions.of(frame["user"], frame["item"], frame.get("rating"), times).replace(has_dates=True)

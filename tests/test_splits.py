@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfrec
-from tests.shop import dated, shop
+from tests.shop import shop
 from tests.support import events
 from tfrec import Interactions
 from tfrec.data.splits import hold_back, validation_split
@@ -29,12 +29,12 @@ def pairs_of(data):
 
 
 def test_dates_are_cut_at_one_midnight_that_gives_the_same_split_again():
-    parts = tfrec.split(dated(shop()))
+    parts = tfrec.split(shop())
     cut, train, test = parts.train.cut, parts.train.to_frame(), parts.test.to_frame()
     assert (cut.by, len(cut.test_from), len(train) + len(test)) == ("time", 10, len(shop()))
     assert train["timestamp"].max() < pd.Timestamp(cut.test_from) <= test["timestamp"].min()
     assert len(test) / len(shop()) == pytest.approx(0.2, abs=0.02)
-    assert tfrec.split(dated(shop()), test_from=cut.test_from).train.to_frame().equals(train)
+    assert tfrec.split(shop(), test_from=cut.test_from).train.to_frame().equals(train)
 
     part = validation_split(parts.train, 0.2, 0)
     assert part.train.time.max() < part.test.time.min()
@@ -45,9 +45,9 @@ def test_dates_are_cut_at_one_midnight_that_gives_the_same_split_again():
 
 
 def test_too_few_users_or_times_that_only_count_are_split_by_user():
-    cut = tfrec.split(dated(shop(200))).train.cut
+    cut = tfrec.split(shop(200)).train.cut
     assert cut.by == "user" and "300 are needed" in cut.description
-    counted = dated(shop()).in_row_order()
+    counted = tfrec.read_interactions(shop()).in_row_order()
     assert tfrec.split(counted).train.cut.by == "user"
     with pytest.raises(tfrec.InputError, match="needs dates"):
         tfrec.split(counted, by="time")
@@ -57,7 +57,7 @@ def test_a_validation_period_of_new_users_rules_out_the_date_cut():
     frame = shop()
     is_early = frame["timestamp"] < "2024-03-01"
     frame = frame.assign(user=frame["user"].mask(is_early, "early" + frame["user"]))
-    assert "validation period" in tfrec.split(dated(frame)).train.cut.description
+    assert "validation period" in tfrec.split(frame).train.cut.description
 
 
 @given(ROWS, st.floats(0.05, 0.95), st.booleans())
@@ -126,7 +126,7 @@ def test_repeats_are_targets_if_asked_for_and_are_counted_if_not():
 
 
 def test_ids_that_only_the_test_data_has_stay_out_of_the_training_part():
-    parts = tfrec.split(dated(shop()), by="time")
+    parts = tfrec.split(shop(), by="time")
     assert set(parts.train.users.values) == set(parts.train.to_frame()["user"])
     assert len(parts.train.items) < len(parts.test.items)
     assert parts.test.items.values[: len(parts.train.items)].equals(parts.train.items.values)
@@ -153,7 +153,7 @@ def test_each_pair_is_tested_in_one_fold():
 )
 def test_a_split_that_makes_no_sense_is_refused(arguments, message):
     with pytest.raises(tfrec.InputError, match=message):
-        tfrec.split(dated(shop(50)), **arguments)
+        tfrec.split(shop(50), **arguments)
 
 
 def test_the_first_fold_of_ml_100k_is_u1(real_data):
@@ -169,3 +169,9 @@ def test_another_cut_of_a_named_set_keeps_the_papers_filter():
     paper, last = (tfrec.load_dataset("demo", protocol="held_out_users", by=by) for by in (None, "last"))
     assert last.history is None and last.train.dataset == "demo" and last.train.rating is None
     assert len(last.test) == len(last.train.users) == len(paper.train.users)
+
+
+def test_a_named_set_with_dates_can_be_cut_by_time(real_data):
+    parts = tfrec.load_dataset("ml-100k", real_data, protocol="sequences", by="time")
+    assert parts.train.has_dates and parts.train.time.max() < parts.test.time.min()
+    assert len(parts.train) + len(parts.test) == 99_287  # of the items with five ratings
