@@ -18,7 +18,7 @@ from tfrec.cli.use import publish
 from tfrec.config import flag_lines
 from tfrec.errors import InputError, TfrecError
 from tfrec.storage import write_text
-from tfrec.training.cluster import from_environment
+from tfrec.training.cluster import Cluster, from_environment
 from tfrec.training.monitor import Monitor
 from tfrec.workflows.release import objection_to_export
 from tfrec.workflows.results import Results
@@ -39,9 +39,9 @@ def _flags(call: Call, work: Run) -> dict[str, Any]:
     return data_flags(call, work.task) | call.given[MeasureOptions] | refit | dataclasses.asdict(work.config)
 
 
-def _folder(call: Call, work: Run) -> ResumableFolder | None:
+def _folder(call: Call, work: Run, cluster: Cluster) -> ResumableFolder | None:
     """The run's folder, which a worker other than the chief needs only for reading checkpoints."""
-    options, cluster = call[RunOptions], from_environment()
+    options = call[RunOptions]
     flags, fingerprint = _flags(call, work), work.task.fingerprint()
     cluster.require_same(int(fingerprint[0][:12], 16), "the workers do not have the same data")
     if options.resume:
@@ -90,14 +90,15 @@ def _export(work: Run, results: Results, folder: Path, export_dir: str) -> None:
 
 def run(call: Call) -> None:
     """Each result is written as soon as it exists, so that no later failure loses it."""
+    cluster = from_environment()  # the workers meet before anything is read
     options, model = call[RunOptions], _model(call)
     work = Run(model, task_for(call, model), options.refit)
     del model  # the refit needs its memory
-    folder = _folder(call, work)
+    folder = _folder(call, work, cluster)
     checkpoints = folder.checkpoints if folder else None
     monitor = Monitor(progress=True, checkpoints=checkpoints, checkpoint_seconds=options.checkpoint_seconds)
     work.train(monitor)
-    if folder is None or not monitor.cluster.is_chief:
+    if folder is None or not cluster.is_chief:
         if work.has_refit:
             work.refit(monitor)
         return
