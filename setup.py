@@ -10,5 +10,5 @@ setup(
         *(f"tfrec.flags.{name}" for name in find_namespace_packages("flags")),
     ],
     package_dir={"tfrec.flags": "flags"},
-    package_data={"": ["*.flags", "*.html", "py.typed"]},
+    package_data={"": ["*.flags", "*.html", "*.pyi", "py.typed"]},
 )

@@ -26,7 +26,7 @@ def tfrec(matrix: Any) -> Callable[[], Any]:
     from tfrec import EASER, Interactions
 
     data = Interactions.of(*matrix.nonzero())
-    return lambda: EASER(lambda_b=LAMBDA).fit(data)
+    return lambda: EASER(lambda_b=LAMBDA, neighbours=0).fit(data)
 
 
 def irspack(matrix: Any) -> Callable[[], Any]:

@@ -69,7 +69,7 @@ if __name__ == "__main__":
             **{f"autorec {n}M": partial(_AUTOREC, n * 10**6, n == 10) for n in (1, 3, 10)},
             "agreement glocalk": partial(agreement, "glocalk", n_hid=100, conv_start="identity"),
             "agreement autorec": partial(agreement, "autorec", hidden=100),
-            "easer 10M": partial(whole_job, "easer", (136_677, 20_108), 10**7, lambda_b=500),
+            "easer 10M": partial(whole_job, "easer", (136_677, 20_108), 10**7, lambda_b=500, neighbours=0),
             "caser 5,000 items": partial(_CASER, (10_000, 5_000), 500_000, False, n_iter=2),
             "caser 10M, 200,000 items": partial(_CASER, (100_000, 200_000), 10**7, n_iter=1),
         }

@@ -61,6 +61,7 @@ def import_glocalk(
         fine_tuning = {"gk_size": math.isqrt(found["conv_kernel"].shape[1])}
     model = GLocalK(
         preset="official",
+        rank_by="rating",
         n_hid=found["0/W"].shape[1],
         n_dim=found["0/u"].shape[2],
         n_layers=sum(name.endswith("/W") for name in found) - 1,

@@ -1,13 +1,11 @@
 """`python -m tests.record` rewrites docs/flags.md, and saves a small model of each kind that has none yet."""
 
-import dataclasses
-
 import pandas as pd
 
 import tfrec
 from tests.support import QUICK, ROOT, TESTS, events
 from tfrec.base.saving import FORMAT
-from tfrec.cli.commands import COMMANDS
+from tfrec.cli import commands
 from tfrec.cli.parsing import described
 
 
@@ -17,10 +15,11 @@ def flag_reference():
         "A flag on the command line beats the data set's or preset's file in [flags/](../flags),",
         "which beats the default shown here. `--flagfile=FILE` reads flags from a file.",
     ]
-    for group in dict.fromkeys(group for command in COMMANDS.values() for group in command.groups):
-        names = [name for name, command in COMMANDS.items() if group in command.groups]
+    everything = {name: commands.command(name) for name in commands.names()}
+    for group in dict.fromkeys(group for command in everything.values() for group in command.groups):
+        names = [name for name, command in everything.items() if group in command.groups]
         lines += [f"\n## {', '.join(names)}\n", group.__doc__, "\n| Flag | Meaning |\n|---|---|"]
-        for flag, text in map(described, dataclasses.fields(group)):
+        for flag, text in described(group):
             lines.append(f"| `{flag}` | " + text.replace("|", r"\|") + " |")
     return "\n".join(lines) + "\n"
 

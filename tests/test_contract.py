@@ -22,6 +22,8 @@ def assert_same_lists(answer, frames):
     for row, frame in enumerate(frames):
         assert answer["items"][row] == [*map(str, frame["item"]), *[""] * (width - len(frame))]
         assert_close(answer["scores"][row][: len(frame)], frame["score"], 1e-4)
+        if "rating" in frame:
+            assert_close(answer["ratings"][row][: len(frame)], frame["rating"], 1e-4)
         assert answer["known"][row] == frame["known"][0]
 
 
@@ -95,9 +97,9 @@ class OwnContract(ModelContract):
             assert_close(found["scores"], [model.recommend(history={100: 5}, k=5)["score"]] * 3, 1e-4)
 
     def test_validation_events_become_history_and_train_no_weight(self, model, split):
-        fitted = self.new().fit(split.train, validation_data=split.test)
+        fitted = self.new().fit(split.train, choices=model.choices, validation_data=split.test)
         assert len(fitted.seen) == len(split.train) + len(split.test)
-        assert fitted.recommend().merge(split.test.to_frame()).empty
+        assert fitted.recommend().merge(split.test.to_frame(), on=["user", "item"]).empty
         for name in (name for name in model.arrays if name.startswith(("network", "weights"))):
             np.testing.assert_array_equal(fitted.arrays[name], model.arrays[name])
 

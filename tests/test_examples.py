@@ -52,7 +52,7 @@ def test_an_installed_model_gets_a_command_and_loads_in_any_process(tmp_path):
     (info / "entry_points.txt").write_text("[tfrec.models]\npuresvd = examples.fifth_model:PureSVD\n")
     events().to_csv(tmp_path / "ratings.csv", index=False)
     flags = ["--data=ratings.csv", "--rank=6", "--output_dir=run", "--export_dir=serving"]
-    assert "PureSVD beats" in output_of(python("-m", "tfrec", "puresvd", *flags, cwd=tmp_path))
+    assert "Exported" in output_of(python("-m", "tfrec", "puresvd", *flags, cwd=tmp_path))
     assert json.loads((tmp_path / "run" / "metrics.json").read_text())["config"]["rank"] == 6
     lists = output_of(python("-m", "tfrec", "recommend", "--model_dir=run", "--users=u1", cwd=tmp_path))
     assert len(lists.splitlines()) == 11

@@ -9,7 +9,7 @@ import pytest
 
 import tfrec
 from tests.support import output_of, python
-from tfrec.cli.commands import COMMANDS
+from tfrec.cli.commands import command
 from tfrec.cli.parsing import parse
 from tfrec.config import Settings, flag_lines, setting
 from tfrec.storage import write_text
@@ -21,7 +21,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def given(name, *arguments):
-    groups = parse(name, COMMANDS[name], arguments).given.values()
+    groups = parse(name, command(name), arguments).given.values()
     return {flag: value for values in groups for flag, value in values.items()}
 
 
@@ -61,9 +61,9 @@ def test_a_flag_file_reads_back_in_a_locale_that_is_not_utf_8():
     Path("noté.csv").touch()
     write_text(Path("run.flags"), flag_lines({"data": "noté.csv", "user_column": "日本"}))
     code = (
-        "import sys; from tfrec.cli.commands import COMMANDS; from tfrec.cli.parsing import parse\n"
+        "import sys; from tfrec.cli.commands import command; from tfrec.cli.parsing import parse\n"
         "from tfrec.config import flag_lines\n"
-        "for values in parse('easer', COMMANDS['easer'], sys.argv[1:]).given.values():\n"
+        "for values in parse('easer', command('easer'), sys.argv[1:]).given.values():\n"
         "    sys.stdout.buffer.write(flag_lines(values).encode())"
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfrec
+from tests.support import events
 from tfrec.data.readers import read_pairs
 
 CLEAN = pd.DataFrame(
@@ -134,3 +135,11 @@ def test_item_tables(read):
     assert titles.to_dict() == {"1": "Up, Up", "02": "NA"}
     with pytest.raises(tfrec.InputError, match=r"line 3.*another title"):
         read("id,title\n1,a\n1,b\n", reader=tfrec.read_titles)
+
+
+@pytest.mark.parametrize("n_columns", [3, 4])
+def test_unwanted_ratings_in_a_file_without_a_header_are_not_taken_as_times(read, n_columns):
+    frame = events().iloc[:, :n_columns]
+    data = read(frame.to_csv(header=False, index=False), rating_column="none")
+    assert data.rating is None
+    assert data.time is None if n_columns == 3 else data.time.tolist() == frame["timestamp"].tolist()

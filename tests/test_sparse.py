@@ -14,7 +14,7 @@ from tests.support import assert_close, reference, settings_of
 from tfrec import GLocalK
 from tfrec.layers.global_conv import global_conv
 from tfrec.sparse import kernels, matrix
-from tfrec.sparse.convolution import SparseConvolution
+from tfrec.sparse.convolution import convolve
 from tfrec.sparse.gram import gram
 from tfrec.storage import under
 
@@ -54,7 +54,7 @@ def test_gram(seed, rows, columns, width):
 def test_convolution(seed, rows, columns, size):
     X = random(seed, rows, columns)
     kernel = tf.constant(np.random.default_rng(seed).normal(size=(size, size, 1, 1)), tf.float32)
-    found = SparseConvolution(matrix.Pattern(X), size)(tf.constant(X.data), kernel)
+    found = convolve(matrix.SparseMatrix.of(X), kernel)
     dense = found.pattern.holding(found.values.numpy()).toarray()
     np.testing.assert_allclose(dense, global_conv(X.toarray(), kernel), atol=1e-5)
 

@@ -25,6 +25,7 @@ from tfrec.evaluation.evaluate import evaluate
 from tfrec.recipes.baselines import Biases, Popularity
 from tfrec.training import monitor
 
+_LISTED = ["user", "rank", "item", "known"]
 HISTORY = {100: 5.0, 210: 4.0, 220: 1.0, 230: 5.0}
 
 
@@ -99,18 +100,23 @@ class ModelContract:
             )
             assert found > self.bar * usual
             return
-        test = newcomers.test.to_frame().merge(model.recommend(history=newcomers.train, k=500))
+        test = newcomers.test.to_frame()
+        lists = model.recommend(history=newcomers.train, k=500)
+        test = test.merge(lists.rename(columns={"rating": "predicted"}))
         means = test["item"].map(split.train.to_frame().groupby("item")["rating"].mean())
-        assert ((test["score"] - test["rating"]) ** 2).mean() < 0.95 * ((means - test["rating"]) ** 2).mean()
+        assert ((test["predicted"] - test["rating"]) ** 2).mean() < 0.95 * (
+            (means - test["rating"]) ** 2
+        ).mean()
 
     def test_lists_agree_with_predict_and_leave_out_seen_items(self, model: Model, split: Split) -> None:
         lists = model.recommend(k=7)
-        assert list(lists.columns) == ["user", "rank", "item", "score", "known"]
+        rating = ["rating"] if model.predicts_ratings else []
+        assert list(lists.columns) == ["user", "rank", "item", "score", "known", *rating]
         assert (lists.groupby("user")["score"].diff().dropna() <= 0).all()
-        assert lists.merge(split.train.to_frame()).empty
+        assert lists.merge(split.train.to_frame(), on=["user", "item"]).empty
         assert lists["item"].dtype == sample_events()["item"].dtype
         assert lists["known"].all()
-        assert_close(model.predict(lists), lists["score"])
+        assert_close(model.predict(lists), lists["rating" if model.predicts_ratings else "score"])
         assert len(model.recommend(["u1"], k=999, include_seen=True)) == model.candidates().sum()
 
     def test_filters_and_lookup_by_text(self, model: Model) -> None:
@@ -145,8 +151,11 @@ class ModelContract:
         frame = split.train.to_frame().sample(frac=1, random_state=0)
         other = self.new().fit(frame.assign(rating=frame["rating"] * 10 - 30)).recommend()
         wanted = model.recommend()
-        pd.testing.assert_frame_equal(other.drop(columns="score"), wanted.drop(columns="score"))
-        assert_close(other["score"], wanted["score"] * 10 - 30 if model.predicts_ratings else wanted["score"])
+        pd.testing.assert_frame_equal(other[_LISTED], wanted[_LISTED])
+        if model.predicts_ratings:
+            assert_close(other["rating"], wanted["rating"] * 10 - 30)
+        else:
+            assert_close(other["score"], wanted["score"])
         assert capfd.readouterr().out == ""
 
     def test_a_resumed_fit_ends_where_an_uninterrupted_one_does(

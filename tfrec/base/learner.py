@@ -22,7 +22,7 @@ from tfrec.training.monitor import Curve, Monitor
 
 type Arrays = dict[str, np.ndarray]
 
-_STATE = ("settings", "config", "choices", "curves", "arrays", "training_data", "titles")
+_STATE = ("settings", "config", "choices", "curves", "seconds", "arrays", "training_data", "titles")
 
 
 class Learner(abc.ABC):
@@ -33,6 +33,7 @@ class Learner(abc.ABC):
         config: All settings, with those of the preset or the named data set.
         choices: What validation data decided, as JSON values.
         curves: Each stage's figures, an epoch at a time.
+        seconds: How long the parts of the last fit took that are reported apart from its training.
         arrays: All that training produced, which is what a saved model holds.
     """
 
@@ -46,6 +47,7 @@ class Learner(abc.ABC):
         self.config: Any = self.config_class.resolve(settings)
         self.choices: dict[str, Any] = {}
         self.curves: dict[str, Curve] = {}
+        self.seconds: dict[str, float] = {}
         self.arrays: Arrays = {}
         self.training_data: TrainingData | None = None
         self.titles: pd.Series | None = None

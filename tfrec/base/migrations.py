@@ -4,18 +4,32 @@ from typing import Any
 
 import numpy as np
 
+from tfrec.data.scale import LIKE_ABOVE, Scale
+
 # Format 1 kept times in the unit of their file. Seconds from 1973 to 2286 lie in this range.
 _SECONDS = 1e8, 1e10
 
 
-def _from_format_1(description: dict[str, Any], state: dict[str, Any]) -> None:
-    times, state["has_dates"] = state["last_times"], False
+def _in_microseconds(times: np.ndarray) -> np.ndarray | None:
+    """None where the times are no dates."""
     for per_second in (1, 10**3, 10**6, 10**9):
         if len(times) and _SECONDS[0] <= np.median(times) / per_second < _SECONDS[1]:
-            microseconds = (
-                times * 10**6 // per_second if per_second < 10**6 else times // (per_second // 10**6)
-            )
-            state["last_times"], state["has_dates"] = microseconds.astype(np.int64), True
+            return (times // 1000 if per_second == 10**9 else times * (10**6 // per_second)).astype(np.int64)
+    return None
+
+
+def _from_format_1(description: dict[str, Any], state: dict[str, Any]) -> None:
+    dates = _in_microseconds(state["last_times"])
+    state["has_dates"] = dates is not None
+    if dates is not None:
+        state["last_times"] = dates
+    # These models keep their lists: by all-time popularity for unknown users, and by predicted rating.
+    liked, rating = state["seen/item"], state["seen/rating"]
+    if rating is not None:
+        liked = liked[Scale(*state["scale"]).to_stars(rating) > LIKE_ABOVE]
+    state["popular_now"] = np.bincount(liked, minlength=len(state["items"])) / len(state["users"])
+    if description["model"] in ("glocalk", "autorec"):
+        description["config"]["rank_by"] = "rating"
 
 
 STEPS = {1: _from_format_1}

@@ -18,7 +18,7 @@ from tfrec.errors import InputError, warn
 from tfrec.forks import refuse_forked_child
 from tfrec.formulas import unguarded
 from tfrec.scoring import lists
-from tfrec.scoring.queries import pair_scores
+from tfrec.scoring.queries import Queries, pair_scores
 from tfrec.scoring.recommender import Recommender
 from tfrec.serving.export import export
 from tfrec.storage import prefixed
@@ -29,11 +29,6 @@ class Model(Learner):
 
     A subclass names its `config_class`, and writes `_train` and `_scorer`. The rest is optional.
     """
-
-    caps_recall = False  # TEMP
-
-    def validation_split(self, data: Any, fraction: float, seed: int) -> Any:  # TEMP
-        return self._validation_part(data, fraction, seed)
 
     def candidates(self) -> np.ndarray:
         """Which items may be recommended."""
@@ -55,7 +50,7 @@ class Model(Learner):
 
     @cached_property
     def _recommender(self) -> Recommender:
-        seen, popularity = self.seen.matrix(), self._fitted.popularity()
+        seen, popularity = self.seen.matrix(), self.popularity()
         return Recommender(
             self._scorer(),
             seen,
@@ -66,8 +61,8 @@ class Model(Learner):
         )
 
     def popularity(self) -> np.ndarray:
-        """The share of users who like each item."""
-        return self._fitted.popularity()
+        """What ranks the items for unknown users: their likes, of which recent ones count most."""
+        return self._fitted.popular_now
 
     def with_titles(self, items: pd.DataFrame | str | os.PathLike, encoding: str | None = None) -> Self:
         """Show titles from this table of item ids and titles in results, and save them with the model."""
@@ -117,8 +112,9 @@ class Model(Learner):
             explain: For EASER, add a column `because` with the history's items that count most.
 
         Returns:
-            The columns user, rank, item, score and known. `known` is False where the list holds only the
-            popular items. `attrs["unknown_items"]` counts the history's items that were ignored.
+            The columns user, rank, item, score and known; from the rating models also the predicted
+            `rating`. `known` is False where the list holds only the popular items.
+            `attrs["unknown_items"]` counts the history's items that were ignored.
         """
         batches = self.recommend_batches(
             users,
@@ -145,7 +141,7 @@ class Model(Learner):
         """`recommend`, some users at a time."""
         asked = lists.request(self.seen, self.scale, users, history)
         allowed = lists.allowed_items(self.recommender, self.seen.items, candidates, exclude)
-        reasons = self._reasons() if explain else None
+        reasons = self._reasons(asked.queries) if explain else None
         frames = lists.recommend(self.recommender, self.seen.items, asked, k, allowed, include_seen, reasons)
         return (titles.titled(frame, "item", self.titles) for frame in frames)
 
@@ -173,7 +169,7 @@ class Model(Learner):
         """The config, with nothing in it that JSON cannot hold."""
         return self.config
 
-    def _reasons(self) -> lists.Reasons:
+    def _reasons(self, queries: Queries) -> lists.Reasons:
         raise InputError(f"explanations need an EASER model, and this is {type(self).__name__}")
 
     def _similarities(self, items: np.ndarray) -> np.ndarray:

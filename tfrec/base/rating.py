@@ -1,14 +1,16 @@
 """What the models that predict ratings share."""
 
+from typing import Any
+
 import numpy as np
 
 from tfrec.base.learner import Arrays
 from tfrec.base.model import Model
 from tfrec.data.interactions import Interactions
 from tfrec.data.scale import Scale
+from tfrec.data.splits import Split
 from tfrec.errors import UnsuitableError
 from tfrec.scoring.factors import Factors, FactorScorer, fold_in_basis
-from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 
 
@@ -38,6 +40,11 @@ class RatingModel(Model):
             )
         return data
 
+    def _validation_ratings(self, data: Interactions, fraction: float, seed: int) -> Split:
+        """`_validation_part`, with one rating for each pair that has any."""
+        part = self._validation_part(data, fraction, seed)
+        return Split(ratings_in(part.train, self.scale), ratings_in(part.test, self.scale))
+
     def candidates(self) -> np.ndarray:
         support = np.bincount(self.seen.rated().item, minlength=len(self.seen.items))
         usual = np.clip(round(support[support > 0].mean() / 2), 2, 20)
@@ -58,7 +65,7 @@ class RatingModel(Model):
         factors = factors.with_unknown(*counts)
         return prefixed("factors", vars(factors)) | {"basis": fold_in_basis(factors, rated)}
 
-    def _scorer(self) -> Scorer:
+    def _scorer(self) -> Any:
         return FactorScorer(self.factors, self.arrays["basis"], self.scale, self.squashes)
 
     def item_vectors(self) -> np.ndarray:

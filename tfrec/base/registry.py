@@ -28,8 +28,8 @@ def _installed(point: metadata.EntryPoint) -> Entry:
     return Entry(point.load, lambda: point.load().config_class)
 
 
-OWN_CLASSES = {"glocalk": "GLocalK", "autorec": "AutoRec", "easer": "EASER", "caser": "Caser"}
-MODELS = {name: _own(name, class_name) for name, class_name in OWN_CLASSES.items()}
+_OWN_CLASSES = {"glocalk": "GLocalK", "autorec": "AutoRec", "easer": "EASER", "caser": "Caser"}
+MODELS = {name: _own(name, class_name) for name, class_name in _OWN_CLASSES.items()}
 
 
 @functools.cache
@@ -42,7 +42,7 @@ def find_installed() -> None:
 def register[ModelClass: type](model_class: ModelClass) -> ModelClass:
     """Make a `Model` subclass known under its config's `name`. Use it as a class decorator."""
     config_class = model_class.config_class  # type: ignore[attr-defined]
-    if config_class.name in OWN_CLASSES:
+    if config_class.name in _OWN_CLASSES:
         raise InputError(f"{config_class.name!r} is one of tfrec's models; give your config another `name`")
     MODELS[config_class.name] = Entry(lambda: model_class, lambda: config_class)
     return model_class

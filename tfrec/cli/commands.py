@@ -7,30 +7,21 @@ from tfrec.data.options import ReadOptions
 from tfrec.workflows.experiments import EXPERIMENTS
 
 _DATA = (training_options.DataOptions, ReadOptions)
-_TRAINING = (*_DATA, training_options.MeasureOptions, training_options.RunOptions)
-COMMANDS = {
-    **{
-        name: Command("train:run", entry.config_class().__doc__, (entry.config_class(), *_TRAINING))
-        for name, entry in MODELS.items()
-    },
+_MEASURING = (training_options.MeasureOptions, training_options.SampleOptions)
+_TRAINING = (*_DATA, *_MEASURING, training_options.RunOptions)
+_FIXED = {
     "recommend": Command("use:recommend", "List the best items for users.", (options.RecommendOptions,)),
     "predict": Command("use:predict", "Score pairs of user and item.", (options.PredictOptions, ReadOptions)),
     "evaluate": Command(
         "evaluate:run",
         "Score a saved model on later events.",
-        (training_options.EvaluateOptions, ReadOptions, training_options.MeasureOptions),
+        (training_options.EvaluateOptions, ReadOptions, *_MEASURING),
     ),
     "export": Command("use:export", "Publish a saved model for TF Serving.", (options.ExportOptions,)),
     "compare": Command(
         "compare:run",
         "Rank every model that suits the data.",
         (training_options.CompareOptions, *_DATA, training_options.MeasureOptions),
-    ),
-    "tune": Command(
-        "tune:run",
-        "Search a model's settings on validation data.",
-        (training_options.TuneOptions, *_DATA),
-        subjects=tuple(MODELS),
     ),
     "reproduce": Command(
         "reproduce:run",
@@ -39,3 +30,19 @@ COMMANDS = {
         subjects=tuple(EXPERIMENTS),
     ),
 }
+
+
+def names() -> list[str]:
+    """All commands. Each registered model is one."""
+    return [*MODELS, *_FIXED, "tune"]
+
+
+def command(name: str) -> Command:
+    """One of `names`. Only now is a model's config imported."""
+    if name in _FIXED:
+        return _FIXED[name]
+    if name == "tune":
+        summary = "Search a model's settings on validation data."
+        return Command("tune:run", summary, (training_options.TuneOptions, *_DATA), tuple(MODELS))
+    config_class = MODELS[name].config_class()
+    return Command("train:run", config_class.__doc__, (config_class, *_TRAINING))

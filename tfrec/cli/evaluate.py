@@ -4,7 +4,7 @@ from tfrec.base.loading import load
 from tfrec.cli.parsing import Call
 from tfrec.cli.rows import write_rows
 from tfrec.cli.terminal import say, table
-from tfrec.cli.training_options import EvaluateOptions, MeasureOptions
+from tfrec.cli.training_options import EvaluateOptions, MeasureOptions, SampleOptions
 from tfrec.data.options import ReadOptions
 from tfrec.evaluation.evaluate import exam_for, measure
 from tfrec.evaluation.exam import read_beside
@@ -17,7 +17,8 @@ def run(call: Call) -> None:
     model = load(options.model_dir or "")
     test = read_beside(model, options.data or "", **call.given[ReadOptions])
     say(f"{options.data}: {test}", *test.notes, sep="\n  ")
-    found = measure(model, exam_for(model, test), cutoffs=call[MeasureOptions].cutoffs)
+    exam = exam_for(model, test, max_users=call[SampleOptions].max_test_users)
+    found = measure(model, exam, cutoffs=call[MeasureOptions].cutoffs)
     columns = {"known users": found.of_known_users, "new users": found.of_new_users}
     rows = {
         metric: {label: figures.get(metric) for label, figures in columns.items() if figures}

@@ -4,8 +4,8 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
-from tfrec.cli import locks
-from tfrec.cli.commands import COMMANDS
+from tfrec.base.registry import find_installed
+from tfrec.cli import commands, locks
 from tfrec.cli.parsing import help_text, parse
 from tfrec.cli.process import prepare_process
 from tfrec.cli.streams import plain_data_warnings, plain_log, unbreakable_printing
@@ -13,19 +13,21 @@ from tfrec.errors import InputError, TfrecError
 
 
 def _run(arguments: Sequence[str]) -> None:
+    find_installed()
     if not arguments or arguments[0] in ("--help", "-h", "help"):
-        lines = (f"  {name:<10} {command.summary}" for name, command in COMMANDS.items())
+        lines = (f"  {name:<10} {commands.command(name).summary}" for name in commands.names())
         print("Usage: tfrec COMMAND [flags]. `tfrec COMMAND --help` lists the flags.", *lines, sep="\n")
         return
     name, *rest = arguments
-    if name not in COMMANDS:
-        raise InputError(f"there is no command {name!r}; there are {', '.join(COMMANDS)}")
+    if name not in commands.names():
+        raise InputError(f"there is no command {name!r}; there are {', '.join(commands.names())}")
+    command = commands.command(name)
     if {"--help", "--helpfull", "--helpshort", "-h"} & set(rest):
-        print(help_text(name, COMMANDS[name], rest))
+        print(help_text(name, command, rest))
         return
-    call = parse(name, COMMANDS[name], rest)
+    call = parse(name, command, rest)
     prepare_process()
-    function = pkgutil.resolve_name(f"tfrec.cli.{COMMANDS[name].function}")
+    function = pkgutil.resolve_name(f"tfrec.cli.{command.function}")
     try:
         with plain_data_warnings(), plain_log():
             function(call)

@@ -2,10 +2,11 @@
 
 import dataclasses
 import difflib
+import inspect
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from absl import flags
 
@@ -17,7 +18,6 @@ from tfrec.errors import InputError
 
 # Lists that are declared as text, because Python also gives them as dicts or numbers.
 _TEXT_LISTS = ("event_weights", "target_events", "unrated")
-Group = TypeVar("Group", bound=Settings)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Call:
     subject: str
     given: dict[type[Settings], dict[str, Any]]
 
-    def __getitem__(self, group: type[Group]) -> Group:
+    def __getitem__[Group: Settings](self, group: type[Group]) -> Group:
         return group.create(self.given[group])
 
 
@@ -104,11 +104,17 @@ def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
     return call
 
 
-def described(field: dataclasses.Field) -> tuple[str, str]:
-    """A flag with its default, and its help with its range."""
-    allowed = allowed_values(field)
-    default = "" if field.default is None else f"={flag_text(field.default)}"
-    return f"--{field.name}{default}", field.metadata["help"] + (f" ({allowed})" if allowed else "")
+def described(group: type[Settings]) -> Iterator[tuple[str, str]]:
+    """Each flag with its default, and its help with its range. What goes beyond a paper says so."""
+    for field in dataclasses.fields(group):
+        owner = next(base for base in group.__mro__ if field.name in inspect.get_annotations(base))
+        label = "tfrec's own. " if owner.__module__.startswith("tfrec.recipes.") else ""
+        allowed = allowed_values(field)
+        default = "" if field.default is None else f"={flag_text(field.default)}"
+        yield (
+            f"--{field.name}{default}",
+            label + field.metadata["help"] + (f" ({allowed})" if allowed else ""),
+        )
 
 
 def help_text(name: str, command: Command, arguments: Sequence[str]) -> str:
@@ -119,6 +125,6 @@ def help_text(name: str, command: Command, arguments: Sequence[str]) -> str:
         lines.append("")
         if issubclass(group, ModelConfig):
             lines.append("A data set's or a preset's flag file changes these defaults.")
-        for flag, text in map(described, dataclasses.fields(group)):
+        for flag, text in described(group):
             lines.append(textwrap.fill(f"  {flag:<28} {text}", 110, subsequent_indent=" " * 31))
     return "\n".join(lines)

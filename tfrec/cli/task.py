@@ -22,7 +22,7 @@ def data_flags(call: Call, task: Task | None = None) -> dict[str, Any]:
     """The flags that give the same data again, from any folder; with a `task`, its very split too."""
     options, given = call[DataOptions], call.given[DataOptions] | call.given[ReadOptions]
     paths = {*FILES, "data_dir"} & given.keys()
-    flags = given | {name: str(Path(given[name]).expanduser().resolve()) for name in paths}
+    flags = given | {name: str(Path(given[name]).resolve()) for name in paths}
     is_own = options.data or options.train_root
     if task and (is_own or options.split or options.test_from) and not options.fold:
         flags |= {"split": task.cut.by, "test_from": task.cut.test_from}
@@ -52,7 +52,7 @@ def titles_for(call: Call) -> pd.Series | None:
     """The titles of `--items`, or those of a named set."""
     options = call[DataOptions]
     if options.items:
-        return read_titles(options.items, call[ReadOptions].encoding)
+        return read_titles(options.items, call[ReadOptions].encoding, quote=call[ReadOptions].quote)
     return load_titles(options.dataset, options.data_dir) if options.dataset else None
 
 

@@ -13,7 +13,7 @@ from tfrec.cli.folder import ResumableFolder, write_json
 from tfrec.cli.parsing import Call
 from tfrec.cli.task import data_flags, split_json, task_for, titles_for
 from tfrec.cli.terminal import say, table
-from tfrec.cli.training_options import DataOptions, MeasureOptions, RunOptions
+from tfrec.cli.training_options import DataOptions, MeasureOptions, RunOptions, SampleOptions
 from tfrec.cli.use import publish
 from tfrec.config import flag_lines
 from tfrec.errors import InputError, TfrecError
@@ -36,7 +36,8 @@ def _model(call: Call) -> Model:
 def _flags(call: Call, work: Run) -> dict[str, Any]:
     """What repeats the run."""
     refit = {} if work.refits else {"refit": False}
-    return data_flags(call, work.task) | call.given[MeasureOptions] | refit | dataclasses.asdict(work.config)
+    measuring = call.given[MeasureOptions] | call.given[SampleOptions]
+    return data_flags(call, work.task) | measuring | refit | dataclasses.asdict(work.config)
 
 
 def _folder(call: Call, work: Run, cluster: Cluster) -> ResumableFolder | None:
@@ -92,7 +93,7 @@ def run(call: Call) -> None:
     """Each result is written as soon as it exists, so that no later failure loses it."""
     cluster = from_environment()  # the workers meet before anything is read
     options, model = call[RunOptions], _model(call)
-    work = Run(model, task_for(call, model), options.refit)
+    work = Run(model, task_for(call, model), options.refit, call[SampleOptions].max_test_users)
     del model  # the refit needs its memory
     folder = _folder(call, work, cluster)
     checkpoints = folder.checkpoints if folder else None
@@ -107,7 +108,9 @@ def run(call: Call) -> None:
     results = work.measure(call[MeasureOptions].cutoffs)
     columns = results.columns(call.given[MeasureOptions].get("cutoffs"))
     _write_metrics(call, work, results, folder.path)
-    print(f"\n{work.task.name}, test set; trained in {work.seconds['train_seconds']:.1f} s")
+    ranking = work.seconds.get("ranking_seconds")
+    apart = "" if ranking is None else f", and its ranking in {ranking:.1f} s"
+    print(f"\n{work.task.name}, test set; trained in {work.seconds['train_seconds']:.1f} s{apart}")
     print(table(results.rows(), columns).to_string(), *results.verdict(), sep="\n", flush=True)
     if work.has_refit:
         _refit(work, monitor, folder.path)

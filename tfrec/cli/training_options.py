@@ -8,7 +8,7 @@ from tfrec.config import Settings, setting
 from tfrec.data.cut import N_FOLDS, SPLITS, TEST_FRACTION, check_choice
 from tfrec.data.options import DATASETS
 from tfrec.errors import InputError
-from tfrec.evaluation import CUTOFFS
+from tfrec.evaluation import CUTOFFS, MOST_SCORES, SAMPLED_USERS
 
 _DATA_DIR = "Where named data sets are kept. Unset: $TFREC_DATA, else your cache folder."
 _OUTPUT_DIR = "The folder to write. Unset: a new one under runs/."
@@ -67,6 +67,18 @@ class MeasureOptions(Settings):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class SampleOptions(Settings):
+    """Whose lists to measure."""
+
+    max_test_users: int | None = setting(
+        None,
+        f"Measure the lists of a fixed sample of this many users. Unset: of all, or of {SAMPLED_USERS:,} "
+        f"where users times items pass {MOST_SCORES:,}.",
+        low=1,
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class RunOptions(PathOptions):
     """Which fits a training run makes, and where it writes."""
 
@@ -98,7 +110,7 @@ class EvaluateOptions(PathOptions):
 class CompareOptions(PathOptions):
     """What to compare."""
 
-    models: tuple[str, ...] = setting(tuple(MODELS), "The models to try.", choices=tuple(MODELS))
+    models: tuple[str, ...] = setting(tuple(MODELS), "The models to try.")
     seed: int = setting(0, "Every model's seed.", low=0, below=2**31)
     include_seen: bool = setting(
         False, "Repeats are targets, and lists may hold items that the user has met."

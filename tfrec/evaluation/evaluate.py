@@ -70,13 +70,22 @@ def _rank(
 
 
 def _counts(exam: Exam) -> Figures:
-    return {"n_unknown_users": exam.n_unknown_users, "n_repeats": exam.n_repeats}
+    return {name: getattr(exam, name) for name in ("n_unknown_users", "n_repeats", "n_unsampled_users")}
 
 
-def exam_for(model: Fitted, test: Interactions, history: Interactions | None = None) -> Exam:
+def exam_for(
+    model: Fitted, test: Interactions, history: Interactions | None = None, max_users: int | None = None
+) -> Exam:
     """What `test` asks of `model`."""
     include_seen, predicts_ratings = model.recommender.include_seen, model.predicts_ratings
-    return Exam.of(model, test, history, include_seen=include_seen, predicts_ratings=predicts_ratings)
+    return Exam.of(
+        model,
+        test,
+        history,
+        include_seen=include_seen,
+        predicts_ratings=predicts_ratings,
+        max_users=max_users,
+    )
 
 
 def measure(
@@ -117,6 +126,7 @@ def evaluate(
     history: Data | None = None,
     *,
     cutoffs: Iterable[int] = CUTOFFS,
+    max_users: int | None = None,
     per_user: Literal[False] = False,
 ) -> Figures: ...
 @overload
@@ -126,6 +136,7 @@ def evaluate(
     history: Data | None = None,
     *,
     cutoffs: Iterable[int] = CUTOFFS,
+    max_users: int | None = None,
     per_user: Literal[True],
 ) -> pd.DataFrame: ...
 def evaluate(
@@ -134,6 +145,7 @@ def evaluate(
     history: Data | None = None,
     *,
     cutoffs: Iterable[int] = CUTOFFS,
+    max_users: int | None = None,
     per_user: bool = False,
 ) -> Figures | pd.DataFrame:
     """A model's metrics on events that it was not trained on, and the counts that they rest on.
@@ -146,11 +158,13 @@ def evaluate(
         test: `Interactions`, a DataFrame or a path.
         history: Events from which the test users are ranked, where whole users are held out.
         cutoffs: The list lengths k for `precision@k`, `recall@k`, `ndcg@k` and `hit@k`.
+        max_users: Measure the lists of a fixed sample of this many users. Unset: of all, or of 5,000 where
+            users times items pass 20 billion.
         per_user: Return a DataFrame instead, with a row for each known user who has a target.
     """
     cutoffs = checked_cutoffs(cutoffs)
     given = None if history is None else read_beside(model, history)
-    exam = exam_for(model, read_beside(model, test), given)
+    exam = exam_for(model, read_beside(model, test), given, max_users)
     exam.warn_of_what_is_set_apart()
     found = measure(model, exam, given, cutoffs=cutoffs)
     return found.per_user(exam.targets.users.values) if per_user else found.metrics
@@ -176,6 +190,7 @@ def evaluate_scores(
     test: Data,
     *,
     cutoffs: Iterable[int] = CUTOFFS,
+    max_users: int | None = None,
     per_user: bool = False,
     include_seen: bool | None = None,
 ) -> Figures | pd.DataFrame:
@@ -187,6 +202,7 @@ def evaluate_scores(
         train: The events that the model was trained on.
         test: The events to find.
         cutoffs: As in `evaluate`.
+        max_users: As in `evaluate`.
         per_user: As in `evaluate`.
         include_seen: Whether repeats are targets, and so are ranked. Unset: as `train` was split.
     """
@@ -194,7 +210,7 @@ def evaluate_scores(
     if include_seen is None:
         include_seen = bool(seen.cut and seen.cut.include_seen)
     trained = TrainedOn.events(seen)
-    exam = Exam.of(trained, read_beside(trained, test), include_seen=include_seen)
+    exam = Exam.of(trained, read_beside(trained, test), include_seen=include_seen, max_users=max_users)
     exam.warn_of_what_is_set_apart()
 
     def scores_of(users: np.ndarray) -> np.ndarray:

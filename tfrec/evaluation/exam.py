@@ -9,6 +9,7 @@ from tfrec.data.interactions import Interactions
 from tfrec.data.readers import Data, read_interactions
 from tfrec.data.scale import Scale
 from tfrec.errors import InputError, warn
+from tfrec.evaluation import MOST_SCORES, SAMPLED_USERS
 
 
 class Trained(Protocol):
@@ -75,6 +76,19 @@ def _present(positions: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(positions, minlength=size + 1) > 0
 
 
+def _sampled(targets: Interactions, n_items: int, max_users: int | None) -> tuple[Interactions, int]:
+    """The targets of a sample of users that depends on their ids alone, and how many users it leaves out."""
+    users = np.flatnonzero(np.bincount(targets.user))
+    if max_users is None:
+        max_users = SAMPLED_USERS if len(users) * n_items > MOST_SCORES else len(users)
+    elif max_users < 1:
+        raise InputError(f"max_users must be at least 1, not {max_users}")
+    if len(users) <= max_users:
+        return targets, 0
+    chosen = users[np.argsort(targets.users.hashes[users])[:max_users]]
+    return targets.take(np.isin(targets.user, chosen)), len(users) - max_users
+
+
 @dataclasses.dataclass(frozen=True)
 class Exam:
     """Test data as one model meets it. The events have the test data's catalogues, and one row a pair.
@@ -86,6 +100,7 @@ class Exam:
         n_unknown_users: How many users with test events are not known.
         n_unknown_items: How many items with test events have no training event.
         n_repeats: How many test pairs were set aside, because their user had met the item before.
+        n_unsampled_users: How many users with targets were left out, because only a sample is ranked.
     """
 
     targets: Interactions
@@ -94,6 +109,7 @@ class Exam:
     n_unknown_users: int
     n_unknown_items: int
     n_repeats: int
+    n_unsampled_users: int
 
     @classmethod
     def of(
@@ -104,6 +120,7 @@ class Exam:
         *,
         include_seen: bool = False,
         predicts_ratings: bool = False,
+        max_users: int | None = None,
     ) -> Self:
         """Raises if `test` was trained on, or if it could measure nothing."""
         if not len(test):
@@ -124,8 +141,10 @@ class Exam:
 
         counted = test if include_seen else test.take(~is_repeat)
         pairs = (counted.as_clicks() if seen.rating is None else counted).merged()
+        targets, n_unsampled_users = _sampled(pairs.targets(trained.scale), len(seen.items), max_users)
         exam = cls(
-            targets=pairs.targets(trained.scale),
+            targets=targets,
+            n_unsampled_users=n_unsampled_users,
             ratings=(pairs if predicts_ratings and history is None else pairs.as_clicks()).rated(),
             is_known=is_known,
             n_unknown_users=len(np.unique(test.user[~is_known[test.user]])),
@@ -162,6 +181,7 @@ class Exam:
             "unknown user(s), who are left out of the main figures": self.n_unknown_users,
             "unknown item(s), which no list can hold": self.n_unknown_items,
             "repeated pair(s), which are targets only with include_seen": self.n_repeats,
+            "user(s) outside the sample whose lists are measured (max_users)": self.n_unsampled_users,
         }
         if found := [f"{count:,} {what}" for what, count in counts.items() if count]:
             warn(f"the test data has {'; '.join(found)}")

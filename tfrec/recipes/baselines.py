@@ -1,7 +1,6 @@
 """The trivial models that every result stands beside."""
 
 import dataclasses
-from functools import cached_property
 
 import numpy as np
 import tensorflow as tf
@@ -9,12 +8,12 @@ from scipy import sparse
 
 from tfrec.base.learner import Arrays
 from tfrec.base.model import Model
-from tfrec.base.rating import RatingModel
+from tfrec.base.rating import RatingModel, ratings_in
+from tfrec.base.training_data import popularity
 from tfrec.config import ModelConfig
 from tfrec.data.interactions import Interactions
 from tfrec.data.periods import times_of
-from tfrec.recipes.biases import fit_biases, tune_biases
-from tfrec.scoring.recommender import Recommender
+from tfrec.recipes.biases import VALIDATION_SHARE, fit_biases, tune_biases
 from tfrec.scoring.scorer import History, Scorer, entries, take, with_unknown
 from tfrec.training.monitor import Monitor
 
@@ -36,8 +35,11 @@ class Biases(RatingModel):
     config_class = BaselineConfig
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
-        strengths = tune_biases(self._validation_part(data.rated().merged(), 0.15, 0), self.scale)
-        return self.arrays_of(fit_biases(self.seen, self.seen.stars(self.scale), strengths))
+        strengths, ratings = (
+            tune_biases(self._validation_ratings(data, VALIDATION_SHARE, 0)),
+            ratings_in(data, self.scale),
+        )
+        return self.arrays_of(fit_biases(ratings, ratings.stars(self.scale), strengths))
 
 
 class _SameForAll(Scorer):
@@ -63,6 +65,9 @@ class Popularity(Model):
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
         return {}
 
+    def popularity(self) -> np.ndarray:
+        return popularity(self.seen)
+
     def _scorer(self) -> Scorer:
         return _SameForAll(self.popularity().astype(np.float32))
 
@@ -80,12 +85,6 @@ class RecentPopularity(Popularity):
     def popularity(self) -> np.ndarray:
         """How many users liked each item lately. The share who ever did settles ties."""
         return self.arrays["recent"] + super().popularity() / 2
-
-    @cached_property
-    def _recommender(self) -> Recommender:
-        """Unknown users get the recent items too."""
-        known = self.seen.matrix(), self.popularity(), self.candidates()
-        return Recommender(self._scorer(), *known, False, self.config.include_seen)
 
 
 class _OwnCounts(_SameForAll):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tfrec.data.interactions import Interactions
-from tfrec.data.scale import Scale
 from tfrec.data.splits import Split
 from tfrec.scoring.factors import Factors
 
+VALIDATION_SHARE = 0.15
 _STRENGTHS = (0.5, 1.5, 3.0, 6.0, 12.0, 25.0, 50.0, 150.0)
 
 
@@ -24,10 +24,10 @@ def fit_biases(data: Interactions, stars: np.ndarray, strengths: tuple[float, fl
     return Factors(*empty, user.astype(np.float32), (item + mean).astype(np.float32))  # type: ignore[call-arg]
 
 
-def tune_biases(part: Split, scale: Scale) -> tuple[float, float]:
+def tune_biases(part: Split) -> tuple[float, float]:
     """The penalties for `fit_biases` that do best on `part.test`, found one side at a time."""
-    best = (6.0, 6.0)
-    if not len(part.test):
+    best, scale = (6.0, 6.0), part.train.scale
+    if not (len(part.train) and len(part.test)):
         return best
     stars, wanted = part.train.stars(scale), part.test.stars(scale)
 

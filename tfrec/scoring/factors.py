@@ -142,7 +142,10 @@ class FactorScorer(Scorer):
         rows = tf.where(items[:, None] > last, self._unknown_item, take(self._item, tf.minimum(items, last)))
         return tf.reduce_sum(take(self._user, users) * rows, axis=1)
 
+    def stars(self, scores: tf.Tensor) -> tf.Tensor:
+        """The predicted ratings in stars, before clipping."""
+        return squashed(scores) if self._squash else scores
+
     def finish(self, scores: tf.Tensor) -> tf.Tensor:
-        stars = squashed(scores) if self._squash else scores
         low, high = self._scale
-        return tf.clip_by_value(stars * self._scale.star + (low - self._scale.star), low, high)
+        return tf.clip_by_value(self.stars(scores) * self._scale.star + (low - self._scale.star), low, high)

@@ -13,12 +13,12 @@ from tfrec.data.readers import read_interactions
 from tfrec.data.scale import Scale
 from tfrec.errors import InputError, warn
 from tfrec.scoring.queries import Queries
-from tfrec.scoring.recommender import Recommender
+from tfrec.scoring.recommender import Recommender, Top
 
 type IdList = Iterable[Any] | str | int
 type Histories = IdList | Mapping[Any, float] | pd.DataFrame | Interactions | None
-# From the queries, and each listed row's query and item, to the text that explains the row.
-type Reasons = Callable[[Queries, np.ndarray, np.ndarray], list[str]]
+# From each listed row's query and item to the text that explains the row.
+type Reasons = Callable[[np.ndarray, np.ndarray], list[str]]
 
 
 class Request(NamedTuple):
@@ -145,23 +145,28 @@ def recommend(
     if unknown_items := int((~recommender.known_items[asked.queries.items]).sum()):
         warn(f"{unknown_items:,} unknown item(s) in the history were ignored")
 
-    def frame(first: int, items: np.ndarray, scores: np.ndarray, known: np.ndarray) -> pd.DataFrame:
-        row, place = np.nonzero(items >= 0)
-        listed = items[row, place]
+    def frame(first: int, top: Top) -> pd.DataFrame:
+        row, place = cells = np.nonzero(top.items >= 0)
+        listed = top.items[cells]
         columns = {"user": asked.labels[first + row], "rank": place + 1, "item": catalogue.values[listed]}
-        table = pd.DataFrame(columns | {"score": scores[row, place], "known": known[row]})
+        table = pd.DataFrame(columns | {"score": top.scores[cells], "known": top.known[row]})
+        if top.ratings is not None:
+            table["rating"] = top.ratings[cells]
         if reasons is not None:
-            table["because"] = pd.Series(reasons(asked.queries, first + row, listed), dtype=str)
+            table["because"] = pd.Series(reasons(first + row, listed), dtype=str)
             table["because"] = table["because"].where(table["known"], "")
         table.attrs["unknown_items"] = unknown_items
         return table
 
     if not len(asked.labels):
-        yield frame(0, np.empty((0, k), int), np.empty((0, k), np.float32), np.empty(0, bool))
+        empty = np.empty((0, k), np.float32)
+        ratings = empty if recommender.predicts_ratings else None
+        yield frame(0, Top(np.empty((0, k), int), empty, np.empty(0, bool), ratings))
     for batch, scores in asked.queries.scores(recommender, allowed, include_seen):
         top = recommender.run_top(scores, np.full(batch.stop - batch.start, k, np.int32))
-        n_popular += int((~np.asarray(top.known)).sum())
-        yield frame(batch.start, *map(np.asarray, top))
+        top = Top(*(None if part is None else part.numpy() for part in top))
+        n_popular += int((~top.known).sum())
+        yield frame(batch.start, top)
     if n_popular:
         warn(f"{n_popular:,} unknown user(s) got the popular items, marked known=false")
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfrec.scoring.recommender import Recommender, Scores
 
-_SCORES_A_BATCH = 2**22
+_SCORES_A_BATCH, _MOST_SCORES_A_BATCH = 2**22, 2**25
 _EVENTS_A_BATCH = 2**17
 _PAIRS_A_BATCH = 2**12
 
@@ -37,7 +37,8 @@ class Queries:
 
     def _batches(self, n_items: int) -> Iterator[slice]:
         """A batch's histories are padded to its longest, so a long history gets few others beside it."""
-        most, start = min(max(_SCORES_A_BATCH // n_items, 128), 1024 if self.bounds is None else 256), 0
+        fewest = int(np.clip(_MOST_SCORES_A_BATCH // n_items, 1, 128))
+        most, start = min(max(_SCORES_A_BATCH // n_items, fewest), 1024 if self.bounds is None else 256), 0
         while start < len(self.users):
             size = min(most, len(self.users) - start)
             if self.bounds is not None:

@@ -15,10 +15,14 @@ _LONG_ROW, _BLOCK = 2**14, 128  # in items
 
 
 class Scores(NamedTuple):
-    """[n, items] with `FLOOR` for what is left out, and whether each row is the model's or popularity's."""
+    """[n, items] with `FLOOR` for what is left out, and whether each row is the model's or popularity's.
+
+    A rating model's `predicted` are its scorer's own [n, items], whatever orders its lists.
+    """
 
     values: tf.Tensor
     known: tf.Tensor
+    predicted: tf.Tensor | None = None
 
 
 class Top(NamedTuple):
@@ -27,10 +31,11 @@ class Top(NamedTuple):
     items: tf.Tensor
     scores: tf.Tensor
     known: tf.Tensor
+    ratings: tf.Tensor | None = None  # from a rating model
 
 
 def _graph(function: Callable[..., Any], *inputs: Any) -> Callable[..., Any]:
-    return tf.function(function, inputs, autograph=False).get_concrete_function()
+    return tf.function(function, autograph=False).get_concrete_function(*inputs)
 
 
 def _replace_rows(values: tf.Tensor, rows: tf.Tensor, replacement: tf.Tensor) -> tf.Tensor:
@@ -67,7 +72,7 @@ class Recommender(Holder):
     ) -> None:
         super().__init__()
         self.include_seen = include_seen  # unless a request says otherwise
-        self.scorer, self.candidates, self._predicts_ratings = scorer, candidates, predicts_ratings
+        self.scorer, self.candidates, self.predicts_ratings = scorer, candidates, predicts_ratings
         self.variables += scorer.variables
         self.n_items = seen.shape[1]
         self.known_users = np.append(np.diff(seen.indptr) > 0, False)
@@ -95,7 +100,8 @@ class Recommender(Holder):
     @cached_property
     def run_top(self) -> Callable[..., Top]:
         """`top` as a graph."""
-        scores = Scores(tf.TensorSpec([None, self.n_items]), tf.TensorSpec([None], tf.bool))
+        matrix = tf.TensorSpec([None, self.n_items])
+        scores = Scores(matrix, tf.TensorSpec([None], tf.bool), matrix if self.predicts_ratings else None)
         return _graph(self.top, scores, _USERS)
 
     @cached_property
@@ -124,7 +130,9 @@ class Recommender(Holder):
     def for_users(self, users: tf.Tensor, ceiling: tf.Tensor, include_seen: tf.Tensor) -> Scores:
         """Scores from what training knew."""
         known = take(self._known_users, users)
-        return self._limited(self.scorer.of_users(users), known, ceiling, self._seen_by(users, include_seen))
+        own, seen = self.scorer.of_users(users), self._seen_by(users, include_seen)
+        limited = self._limited(self.scorer.order(own, users, None), known, ceiling, seen)
+        return limited._replace(predicted=own) if self.predicts_ratings else limited
 
     def for_histories(
         self,
@@ -143,31 +151,43 @@ class Recommender(Holder):
         place, cell = tf.broadcast_to(tf.range(m), [n, m]), tf.range(n)[:, None] * (self.n_items + 1) + items
         last_place = tf.math.unsorted_segment_max(tf.where(valid, place, -1), cell, n * (self.n_items + 1))
         latest = valid & (tf.gather(last_place, cell) == place)
-        values = self.scorer.of_histories(users, History(tf.where(valid, items, 0), stars, valid, latest))
+        history = History(tf.where(valid, items, 0), stars, valid, latest)
+        own = self.scorer.of_histories(users, history)
+        values = self.scorer.order(own, users, history)
 
         has_history, known = tf.reduce_any(valid, axis=1), take(self._known_users, users)
-        usual = _places(known & ~has_history)[:, 0]
-        values = _replace_rows(values, usual, self.scorer.of_users(tf.gather(users, usual)))
+        usual = _places(~has_history)[:, 0]
+        usual_users = tf.gather(users, usual)
+        usual_own = self.scorer.of_users(usual_users)
+        values = _replace_rows(values, usual, self.scorer.order(usual_own, usual_users, None))
         met = _places(latest & ~include_seen)
         seen = tf.concat(
             [self._seen_by(users, include_seen), tf.stack([met[:, 0], tf.gather_nd(items, met)], 1)], 0
         )
-        return self._limited(values, known | has_history, ceiling, seen)
+        limited = self._limited(values, known | has_history, ceiling, seen)
+        if self.predicts_ratings:
+            return limited._replace(predicted=_replace_rows(own, usual, usual_own))
+        return limited
 
     def top(self, scores: Scores, k: tf.Tensor) -> Top:
         """Each row's best `k` [n]. Ties go to the item that comes first in the catalogue."""
         width = tf.minimum(tf.maximum(tf.reduce_max(k), 0), self.n_items)
         values, items = _top_k(scores.values, width, self.n_items)
         found = (values > FLOOR) & (tf.range(width) < k[:, None])
-        values = tf.where(scores.known[:, None], self.scorer.finish(values), values)
-        return Top(tf.where(found, items, -1), tf.where(found, values, FLOOR), scores.known)
+        if not self.scorer.reorders:
+            values = tf.where(scores.known[:, None], self.scorer.finish(values), values)
+        top = Top(tf.where(found, items, -1), tf.where(found, values, FLOOR), scores.known)
+        if scores.predicted is None:
+            return top
+        predicted = tf.gather(scores.predicted, tf.where(found, items, 0), batch_dims=1)
+        return top._replace(ratings=tf.where(found, self.scorer.finish(predicted), FLOOR))
 
     def for_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Each pair's score, and whether training met both its user and its item."""
         shape = tf.broadcast_dynamic_shape(tf.shape(users), tf.shape(items))
         users, items = tf.broadcast_to(users, shape), tf.broadcast_to(items, shape)
         known_user, known_item = take(self._known_users, users), take(self._known_items, items)
-        if self._predicts_ratings:
+        if self.predicts_ratings:
             return self.scorer.finish(self.scorer.of_pairs(users, items)), known_user & known_item
         items = tf.where(known_item, items, 0)
         scores = tf.where(known_user, self.scorer.of_pairs(users, items), take(self._popularity, items))

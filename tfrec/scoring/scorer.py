@@ -65,6 +65,7 @@ class Scorer(Holder, abc.ABC):
     """
 
     may_be_blank = False  # whether a history can say nothing, and so give every item the same score
+    reorders = False  # whether `order` changes the scores
 
     @abc.abstractmethod
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
@@ -77,6 +78,10 @@ class Scorer(Holder, abc.ABC):
     @abc.abstractmethod
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         """[n]: the entries of `of_users`, without the rest."""
+
+    def order(self, scores: tf.Tensor, users: tf.Tensor, history: History | None) -> tf.Tensor:
+        """What lists are ordered by, given the `scores` of `users` or of their `history`."""
+        return scores
 
     def finish(self, scores: tf.Tensor) -> tf.Tensor:
         """Scores as users see them. It must keep their order."""

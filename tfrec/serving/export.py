@@ -32,7 +32,8 @@ def _signatures(
 ) -> dict[str, tf.types.experimental.Callable]:
     def listed(scores: Scores, k: tf.Tensor) -> dict[str, tf.Tensor]:
         top = recommender.top(scores, k)
-        return {"items": take(root.names, top.items + 1), "scores": top.scores, "known": top.known}
+        outputs = {"items": take(root.names, top.items + 1), "scores": top.scores, "known": top.known}
+        return outputs if top.ratings is None else outputs | {"ratings": top.ratings}
 
     def limits() -> tuple[tf.Tensor, tf.Tensor]:
         return recommender.default_ceiling, tf.constant(recommender.include_seen)

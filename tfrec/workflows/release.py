@@ -9,7 +9,7 @@ from tfrec.data.scale import Scale
 from tfrec.evaluation.figures import CLEARLY
 from tfrec.scoring.queries import Queries
 from tfrec.scoring.scorer import FLOOR
-from tfrec.workflows.results import Results
+from tfrec.workflows.results import LIST_METRIC, Results
 
 _SAMPLED_USERS = 100
 _MOST_SCALE_SHIFT = 0.5  # in stars, at either end
@@ -21,10 +21,18 @@ def objection_to_export(results: Results) -> str | None:
     figures = results.own.metrics
     if "rmse" not in figures and figures["n_unreachable"] == figures["n_targets"]:
         return "nothing was measured: no list of the model can hold any of the targets"
+
+    def clearly_loses(baseline: str, metric: str) -> bool:
+        gain, error = results.advantage(baseline, metric)
+        return gain < -CLEARLY * error
+
+    answers_for_lists = results.ranks_by_likes and LIST_METRIC in figures
+    if answers_for_lists and clearly_loses(results.better_popularity(LIST_METRIC), LIST_METRIC):
+        return "its lists are clearly worse than popularity's"
     if results.predicts_ratings and results.headline != "rmse":
-        return None  # only its ratings could stop it, and the test data has none
-    gain, error = results.advantage(results.baseline, results.headline)
-    return "the model is clearly worse than its baseline" if gain < -CLEARLY * error else None
+        return None  # the test data has no ratings to stop it
+    is_worse = clearly_loses(results.baseline, results.headline)
+    return "the model is clearly worse than its baseline" if is_worse else None
 
 
 class Profile(NamedTuple):

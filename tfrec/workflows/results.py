@@ -35,6 +35,8 @@ def basis(figures: Mapping[str, float]) -> str:
         f"Lists rest on {figures['n_users']:,} known users and {figures['n_targets']:,} targets, of which "
         f"{figures['n_unreachable']:,} can be in no list and count as misses."
     )
+    if figures["n_unsampled_users"]:
+        sentences.append(f"They are a sample, which leaves out {figures['n_unsampled_users']:,} users.")
     sentences.append(f"{figures['n_unknown_users']:,} users were unknown.")
     if figures["n_repeats"]:
         sentences.append(f"{figures['n_repeats']:,} repeated pairs are not targets without --include_seen.")
@@ -50,6 +52,7 @@ class Results:
     baselines: dict[str, Evaluation]
     headline: str
     predicts_ratings: bool
+    ranks_by_likes: bool  # whether a rating model has tfrec's own ranking, and so answers for its lists
     others: dict[str, dict[str, float]]  # figures from elsewhere, by their key in metrics.json
 
     @classmethod
@@ -69,6 +72,7 @@ class Results:
             baselines,
             model.headline if model.headline in own.metrics else LIST_METRIC,
             model.predicts_ratings,
+            model.predicts_ratings and model.recommender.scorer.reorders,
             {name: figures for name, figures in others.items() if figures},
         )
 
@@ -115,11 +119,18 @@ class Results:
             return lines
         if "most_bought" in self.baselines:
             lines.append(self._comparison("most_bought", LIST_METRIC))
-        gain, error = self.advantage(self.better_popularity(LIST_METRIC), LIST_METRIC)
-        if self.baseline == "biases" and gain < 0:
+        popularity = self.better_popularity(LIST_METRIC)
+        gain, error = self.advantage(popularity, LIST_METRIC)
+        if self.ranks_by_likes:
+            if self.baseline == "biases":
+                lines.append(self._comparison(popularity, LIST_METRIC))
+            lines.append(
+                "Lists are ordered by the chance of a like, which is tfrec's own and not the paper's."
+            )
+        elif self.baseline == "biases" and gain < 0:
             lines.append(
                 f"Its top-10 lists lose to popularity, by {-gain:.4f} +- {error:.4f} in {LIST_METRIC}. "
-                "If you need lists and not ratings, try `tfrec compare`."
+                "If you need lists, give --rank_by=likes."
             )
         return lines
 

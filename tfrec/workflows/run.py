@@ -25,7 +25,9 @@ class Run:
     Without `refits`, the tested model is the one that validation chose, and it is also the final one.
     """
 
-    def __init__(self, model: Model, task: Task, refits: bool = True) -> None:
+    def __init__(
+        self, model: Model, task: Task, refits: bool = True, max_test_users: int | None = None
+    ) -> None:
         self.model, self.task, self.refits = model, task, refits
         self.has_refit = refits and task.everything is not None
         self.seconds: dict[str, float] = {}
@@ -39,6 +41,7 @@ class Run:
             task.split.history,
             include_seen=self.config.include_seen,
             predicts_ratings=model.predicts_ratings,
+            max_users=max_test_users,
         )
 
     def train(self, monitor: Monitor) -> None:
@@ -49,7 +52,8 @@ class Run:
             parts = hold_back(train, fraction, config.seed, config.include_seen)
             train, validation = parts.train, parts.test
         monitor = dataclasses.replace(monitor, watch=watched(self.model, self.task.split))
-        self.seconds["train_seconds"] = timed_fit(self.model, train, monitor, validation_data=validation)
+        seconds = timed_fit(self.model, train, monitor, validation_data=validation)
+        self.seconds = {"train_seconds": seconds - sum(self.model.seconds.values())} | self.model.seconds
         self.choices, self.curves = self.model.choices, self.model.curves
 
     def measure(self, cutoffs: Iterable[int] = CUTOFFS) -> Results:

@@ -34,7 +34,9 @@ def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...], is_p
     if table.has_header:
         found = _by_name(open_roles, found, looks)
     else:
-        found = _by_position(open_roles, found, looks, is_partial)
+        declines_rating = "rating" in given and "rating" not in found
+        usual = _in_usual_order(open_roles, found, looks, is_partial) if declines_rating else None
+        found = usual or _by_position(open_roles, found, looks, is_partial)
     if len(table.names) == 2 and table.is_text and options.layout is None and looks[found["item"]].is_list:
         raise Doubt(
             f"{table.source} seems to have one user a line, and then their items.", layout="sequences"
@@ -121,6 +123,17 @@ def _time_by_content(found: Roles, looks: Looks) -> str | None:
         "or none.",
         time_column=finest,
     )
+
+
+def _in_usual_order(open_roles: list[str], found: Roles, looks: Looks, is_partial: bool) -> Roles | None:
+    """Without the ratings, which are not wanted but keep their place in user, item, rating, time."""
+    usual = dict(zip(("user", "item", "rating", "time"), looks.table.names, strict=False))
+    if "time" not in open_roles or len(looks.table.names) != len(usual) or not found.items() <= usual.items():
+        return None
+    has_ratings = len(usual) == 4 or ("rating" in usual and looks[usual["rating"]].is_like_ratings)
+    if not has_ratings or not _agrees(usual, usual, [], looks, is_partial):
+        return None
+    return {role: name for role, name in usual.items() if role != "rating"}
 
 
 def _by_position(open_roles: list[str], found: Roles, looks: Looks, is_partial: bool) -> Roles:

@@ -9,7 +9,7 @@ from tfrec.errors import InputError
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class AutoencoderRecipe(Settings):
-    """The defaults leave the papers' computation as it is; the presets turn these on.
+    """The defaults leave the papers' weights and ratings as they are; the presets turn these on.
 
     A model's config joins these to its paper's settings and to `ModelConfig`.
     """
@@ -51,8 +51,16 @@ class AutoencoderRecipe(Settings):
     average: bool = setting(False, "Keep a running average of each stage's later epochs, not its last one.")
     n_members: int = setting(1, "How many networks from different starts are averaged.", low=1)
     companions: tuple[str, ...] | None = setting(None, "Blend in the main network of each of these presets.")
+    rank_by: str = setting(
+        "likes",
+        "What orders lists: the chance that the user meets and likes an item, or the predicted rating.",
+        choices=("likes", "rating"),
+    )
     min_support: int | None = setting(
-        None, "The fewest ratings of a recommended item. Unset: half the mean, within 2 to 20.", low=1
+        None,
+        "The fewest ratings of a recommended item. Unset: 2 events, but with --rank_by=rating half the mean, "
+        "within 2 to 20.",
+        low=1,
     )
 
     def parts(self: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """An autoencoder as a model: choose on validation data, train the networks, and blend them."""
 
+import time
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -9,6 +10,7 @@ import numpy as np
 from tfrec.base.learner import Arrays
 from tfrec.base.rating import RatingModel, ratings_in
 from tfrec.base.weights import copy_weights, load_weights, weights_of
+from tfrec.data.cut import TEST_FRACTION
 from tfrec.data.interactions import Interactions
 from tfrec.data.scale import STARS
 from tfrec.data.splits import Split
@@ -16,9 +18,11 @@ from tfrec.errors import InputError
 from tfrec.recipes.autoencoder import blend, search
 from tfrec.recipes.autoencoder.inputs import matrices, matrix_shape
 from tfrec.recipes.autoencoder.member import Member
+from tfrec.recipes.autoencoder.ranking import LikesScorer, as_meetings, meeting_fit
 from tfrec.recipes.autoencoder.rescaled import RescaledNetwork
-from tfrec.recipes.biases import fit_biases, tune_biases
+from tfrec.recipes.biases import VALIDATION_SHARE, fit_biases, tune_biases
 from tfrec.scoring.factors import Factors
+from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Monitor
 
@@ -34,6 +38,42 @@ class AutoencoderModel(RatingModel):
     member_class: ClassVar[type[Member]]
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
+        arrays = self._train_networks(data, monitor)
+        if self.config.rank_by == "likes":
+            start = time.perf_counter()
+            arrays |= prefixed("meets", self._train_ranking(data, monitor.within("ranking")))
+            self.seconds["ranking_seconds"] = time.perf_counter() - start
+        return arrays
+
+    def _train_ranking(self, data: Interactions, monitor: Monitor) -> Arrays:
+        def validation_part() -> Split:
+            part = self._validation_part(data, TEST_FRACTION, self.config.seed)
+            scaled = (events.replace(rating_scale=self.scale) for events in (part.train, part.test))
+            return Split(*map(as_meetings, scaled))
+
+        fitting = meeting_fit(self.config, self.choices.setdefault("ranking", {}))
+        return fitting.train(data.as_clicks(), self.seen.as_clicks(), validation_part, monitor)
+
+    def _histories(self, events: Interactions) -> Arrays:
+        if self.config.rank_by == "rating":
+            return {}
+        return prefixed("meets", meeting_fit(self.config, self.choices["ranking"]).histories(events))
+
+    def _scorer(self) -> Scorer:
+        ratings = super()._scorer()
+        if self.config.rank_by == "rating":
+            return ratings
+        fitting = meeting_fit(self.config, self.choices["ranking"])
+        return LikesScorer(ratings, fitting.scorer(under("meets", self.arrays), self.seen.as_clicks()))
+
+    def candidates(self) -> np.ndarray:
+        if self.config.rank_by == "rating" or self.config.min_support:
+            return super().candidates()
+        # The chance of meeting an item keeps rare ones down, so only those of one user are left out.
+        n_users = np.bincount(self.seen.item, minlength=len(self.seen.items))
+        return n_users >= min(2, n_users.max())
+
+    def _train_networks(self, data: Interactions, monitor: Monitor) -> Arrays:
         self._choose(data, monitor)
         ratings = ratings_in(data, self.scale)
         arrays: Arrays = {}
@@ -51,15 +91,11 @@ class AutoencoderModel(RatingModel):
 
     def _choose(self, data: Interactions, monitor: Monitor) -> None:
         config = self.config
-
-        def validation(fraction: float, seed: int) -> Split:
-            part = self._validation_part(data, fraction, seed)
-            return Split(ratings_in(part.train, self.scale), ratings_in(part.test, self.scale))
-
         if (config.centre or config.companions) and "bias_penalties" not in self.choices:
-            self.choices["bias_penalties"] = list(tune_biases(validation(0.15, 0), self.scale))
+            part = self._validation_ratings(data, VALIDATION_SHARE, 0)
+            self.choices["bias_penalties"] = list(tune_biases(part))
         if config.validation and "main" not in self.choices:
-            part = validation(config.validation, config.seed)
+            part = self._validation_ratings(data, config.validation, config.seed)
             if len(part.train) and len(part.test):
                 self.choices |= search.choose(self._kinds(), part, self._biases(part.train), monitor)
 
@@ -81,7 +117,8 @@ class AutoencoderModel(RatingModel):
     def memory_needed(self, data: Interactions) -> float:
         kinds = list(self._kinds().values())
         training = max(kind.bytes_needed(matrix_shape(kind.config, data), len(data)) for kind in kinds)
-        return training + blend.bytes_needed(kinds, data.shape)
+        ranking = meeting_fit(self.config, {}).bytes_needed(data, 0) if self.config.rank_by == "likes" else 0
+        return training + blend.bytes_needed(kinds, data.shape) + ranking
 
     @cached_property
     def network(self) -> keras.Model:

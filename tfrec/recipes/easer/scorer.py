@@ -1,75 +1,93 @@
-"""EASER's scores, X B + Z D, as one sparse product."""
-
-from collections.abc import Callable
+"""EASER's scores, X B + Z D, as one sparse product; then times the season, and plus the user's repeats."""
 
 import numpy as np
 import tensorflow as tf
-from scipy import sparse
 
-from tfrec.scoring.scorer import History, Scorer, entries, take, with_unknown
+from tfrec.data.scale import LIKE_ABOVE
+from tfrec.recipes.easer.features import Histories
+from tfrec.recipes.easer.recipe import DISLIKE_UP_TO, Recipe, Weights
+from tfrec.scoring.matrices import CsrMatrix, DenseMatrix
+from tfrec.scoring.scorer import History, Scorer, take
 
 
 class EASERScorer(Scorer):
-    """`features` is [X, Z] for the known users and `weights` is B on top of D.
-
-    Both hold only the catalogue's items `kept`. `signal` turns stars into entries of X.
-    """
+    """`weights` is B on top of D, over the items that `histories` keeps. `seasons` is over all items."""
 
     may_be_blank = True
 
     def __init__(
         self,
-        features: sparse.csr_array,
-        weights: np.ndarray,
+        weights: Weights,
         pairs: np.ndarray,
-        kept: np.ndarray,
-        n_items: int,
-        signal: Callable[[tf.Tensor], tf.Tensor],
+        histories: Histories,
+        recipe: Recipe,
+        seasons: np.ndarray | None,
     ) -> None:
         super().__init__()
-        indptr, shape = with_unknown(features.indptr), np.add(features.shape, (1, 0))
-        self.features = sparse.csr_array((features.data, features.indices, indptr), tuple(shape))
-        self._indptr = self.keep(indptr)
-        self._features, self._values = self.keep(features.indices.astype(np.int32)), self.keep(features.data)
-        self._weights, self._signal = self.keep(weights), signal
+        kept, n_items = histories.kept, len(histories.pairs.items)
+        assert kept is not None
+        self._recipe, self._n_kept, self._keeps_all = recipe, len(kept), len(kept) == n_items
+        self._features = CsrMatrix(histories.features(recipe, pairs), self)
+        self._weights = (
+            DenseMatrix(weights, self) if isinstance(weights, np.ndarray) else CsrMatrix(weights, self)
+        )
         self._pairs = self.keep(pairs) if len(pairs) else None
-        self._n_kept, self._keeps_all = len(kept), len(kept) == n_items
+        self._bonuses = CsrMatrix(histories.bonuses(recipe), self) if recipe.repeats else None
+        self._seasons = None if seasons is None else self.keep(seasons[kept])
         column = np.full(n_items, len(kept), np.int32)
         column[kept] = np.arange(len(kept))
         self._column = self.keep(column)
 
-    def _product(self, places: tf.Tensor, values: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
-        # The product divides by the number of rows, so without a spare one an empty batch kills the process.
-        shape = tf.cast(tf.stack([tf.maximum(n, 1), self._weights.shape[0]]), tf.int64)
-        matrix = tf.raw_ops.SparseTensorToCSRSparseMatrix(
-            indices=tf.cast(places, tf.int64), values=values, dense_shape=shape
-        )
-        scores = tf.raw_ops.SparseMatrixMatMul(a=matrix, b=self._weights.read_value())[:n]
-        return (
-            scores if self._keeps_all else tf.gather(tf.pad(scores, [[0, 0], [0, 1]]), self._column, axis=1)
-        )
+    def _product(self, cells: tf.Tensor, values: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
+        scores = self._weights.left_product(cells, values, n)
+        return scores if self._seasons is None else scores * self._seasons
+
+    def _over_all_items(self, scores: tf.Tensor) -> tf.Tensor:
+        if self._keeps_all:
+            return scores
+        return tf.gather(tf.pad(scores, [[0, 0], [0, 1]]), self._column, axis=1)
 
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
-        rows, places = entries(self._indptr, users)
-        features = tf.stack([rows, take(self._features, places)], axis=1)
-        return self._product(features, take(self._values, places), tf.size(users))
+        rows, features, values = self._features.rows(users)
+        scores = self._product(tf.stack([rows, features], axis=1), values, tf.size(users))
+        if self._bonuses is not None:
+            rows, columns, bonuses = self._bonuses.rows(users)
+            scores = tf.tensor_scatter_nd_add(scores, tf.stack([rows, columns], axis=1), bonuses)
+        return self._over_all_items(scores)
 
     def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
-        at = tf.cast(tf.where(history.latest), tf.int32)
-        cells = tf.stack([at[:, 0], take(self._column, tf.gather_nd(history.items, at))], axis=1)
-        signal = self._signal(tf.gather_nd(history.stars, at))
-        x = tf.scatter_nd(cells, signal, [tf.size(users), self._n_kept + 1])[:, :-1]
+        def by_item(mask: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+            """[n, kept items]: the sum of each item's `values` [n, m] where `mask` holds."""
+            at = tf.cast(tf.where(mask), tf.int32)
+            cells = tf.stack([at[:, 0], take(self._column, tf.gather_nd(history.items, at))], axis=1)
+            return tf.scatter_nd(cells, tf.gather_nd(values, at), [tf.size(users), self._n_kept + 1])[:, :-1]
+
+        recipe, is_valid = self._recipe, tf.cast(history.valid, tf.float32)
+        level = tf.cast(history.stars > DISLIKE_UP_TO, tf.int32) + tf.cast(
+            history.stars > LIKE_ABOVE, tf.int32
+        )
+        inputs = tf.gather(recipe.levels(), level)
+        x = by_item(
+            history.latest, inputs * recipe.fading(tf.cumsum(is_valid, 1, exclusive=True, reverse=True))
+        )
         if self._pairs is not None:
             z = tf.reduce_all(tf.gather(x > 0, self._pairs, axis=1), axis=2)
             x = tf.concat([x, tf.cast(z, tf.float32)], axis=1)
-        features = tf.where(x != 0)
-        return self._product(features, tf.gather_nd(x, features), tf.size(users))
+        cells = tf.cast(tf.where(x != 0), tf.int32)
+        scores = self._product(cells, tf.gather_nd(x, cells), tf.size(users))
+        if recipe.repeats:
+            counts = by_item(history.valid, is_valid)
+            scores += recipe.repeats * by_item(history.latest, tf.nn.relu(inputs)) * tf.math.log1p(counts)
+        return self._over_all_items(scores)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
-        rows, places = entries(self._indptr, users)
-        columns = tf.gather(take(self._column, items), rows)
-        cells = tf.stack([take(self._features, places), tf.minimum(columns, self._n_kept - 1)], axis=1)
-        terms = tf.gather_nd(self._weights.read_value(), cells) * take(self._values, places)
-        return tf.math.unsorted_segment_sum(
-            tf.where(columns < self._n_kept, terms, 0.0), rows, tf.size(users)
-        )
+        columns = take(self._column, items)
+        is_kept, columns = columns < self._n_kept, tf.minimum(columns, self._n_kept - 1)
+        rows, features, values = self._features.rows(users)
+        terms = self._weights.at(features, tf.gather(columns, rows)) * values
+        scores = tf.math.unsorted_segment_sum(terms, rows, tf.size(users))
+        if self._seasons is not None:
+            scores *= take(self._seasons, columns)
+        if self._bonuses is not None:
+            scores += self._bonuses.at(users, columns)
+        return tf.where(is_kept, scores, 0.0)

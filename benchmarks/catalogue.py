@@ -1,0 +1,53 @@
+"""Sparse EASE on a large generated catalogue, by command and through its export. Linux only."""
+
+import json
+import resource
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.measuring import output_of, run_cases, timed
+from tfrec.data.generated import generate
+
+
+def one_user_ms(exported: Path) -> float:
+    """The median time of a top 10."""
+    import tensorflow as tf
+
+    loaded = tf.saved_model.load(str(exported))
+    requests = [{"user": tf.constant([str(user)]), "k": tf.constant([10])} for user in range(1, 200)]
+    return 1e3 * median(timed(partial(loaded.signatures["serving_default"], **one))[0] for one in requests)
+
+
+def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]:
+    """Read, search, fit, test 5,000 users beside popularity, fit again, save and export."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, data = Path(name), generate(n_users, n_items, n_events).as_clicks().compacted()
+        figures = {"items": len(data.items), "events": len(data)}
+        pyarrow.csv.write_csv(pa.table(data.to_frame()), folder / "data.csv")
+        del data
+        paths = {"data": "data.csv", "output_dir": "run", "export_dir": "serving"}
+        flags = [f"--{flag}={folder / path}" for flag, path in paths.items()]
+        seconds, _ = timed(output_of, sys.executable, "-m", "tfrec", "easer", *flags, "--max_test_users=5000")
+        found = json.loads((folder / "run" / "metrics.json").read_text())
+        return figures | {
+            "seconds": seconds,
+            "peak GB": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9,
+            "search and fit s": found["train_seconds"],
+            "refit s": found["refit_seconds"],
+            "one user ms": one_user_ms(folder / "serving" / "1"),
+        }
+
+
+if __name__ == "__main__":
+    run_cases(
+        {
+            "tenth": partial(whole_command, 50_000, 105_000, 2 * 10**6),
+            "million": partial(whole_command, 500_000, 1_050_000, 20 * 10**6),
+        }
+    )

@@ -1,0 +1,2 @@
+from .minimizing import Result as Result
+from .minimizing import minimize as minimize

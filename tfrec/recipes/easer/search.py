@@ -1,0 +1,141 @@
+"""What validation data chooses for EASE. Only the penalty, the normalisation and the inputs need a solve."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from tfrec.data.recency import ages_and_counts
+from tfrec.data.splits import Split
+from tfrec.evaluation.validation import RankingValidation
+from tfrec.recipes.easer.config import EASERConfig
+from tfrec.recipes.easer.features import Histories, most_popular
+from tfrec.recipes.easer.recipe import Recipe, Weights
+from tfrec.recipes.easer.succession import successions, with_successions
+from tfrec.recipes.search import climb
+from tfrec.sparse import kernels
+from tfrec.sparse.gram import gram
+
+FIRST_LAMBDA = 150.0
+_LAMBDAS = (2, 5, 12, 30, 70, 150, 300, 600, 1200, 2500, 5000, 12000, 30000)
+_LADDERS = {
+    "repeats": (0, 0.1, 0.3, 1, 3),
+    "season": (0, 0.5, 1, 1.5),
+    "recency": (0, 1 / 32, 1 / 8, 1 / 2, 2, 8),
+    "succession": (0, 0.1, 0.3, 1, 3),
+}
+_NORMALISED = {"user_damping": 0.3, "count_penalty": 0.7}
+_INTERESTED = {"interest": 0.5, "dislike": 0.0}
+
+_PLAIN_TRIAL_ITEMS = 3000
+_DENSE_TRIAL_ITEMS, _SPARSE_TRIAL_ITEMS = 4000, 50_000
+_HEAD_SHARE = 0.8  # of the events, which a dense trial's items must hold to stand for all
+_TRIAL_NEIGHBOURS = 100
+
+
+class Trials:
+    """Measures recipes on validation data, with the weights of the `n_items` most popular items alone."""
+
+    def __init__(
+        self,
+        part: Split,
+        config: EASERConfig,
+        n_items: int,
+        n_neighbours: int,
+        on_solve: Callable[[], object],
+    ) -> None:
+        self._train, self._n_neighbours, self._on_solve = part.train, n_neighbours, on_solve
+        pairs = part.train.merged()
+        self._kept = most_popular(pairs.likes().matrix(), min(n_items, config.max_items or n_items))
+        self._histories = Histories(pairs, *ages_and_counts(part.train), self._kept)
+        targets = part.test.merged().targets(pairs.scale)
+        self.validation = RankingValidation(part.train, targets, config.seed, self._kept, config.include_seen)
+        self._solved: dict[Recipe, Weights] = {}
+        self.best: Recipe | None = None  # its weights are kept beside the latest
+        self.figures, self._successions = cache(self._figures), lru_cache(2)(self._successions_under)
+
+    def _weights(self, recipe: Recipe) -> Weights:
+        if recipe not in self._solved:
+            spared = self.best and self.best.for_solve()
+            self._solved = {key: B for key, B in self._solved.items() if key == spared}
+            self._solved[recipe] = recipe.solve(self._histories.inputs(recipe), self._n_neighbours)
+            self._on_solve()
+        return self._solved[recipe]
+
+    def _successions_under(self, recipe: Recipe) -> sparse.csr_array:
+        return successions(self._train, recipe, self._kept, self._weights(recipe))
+
+    def _figures(self, recipe: Recipe) -> dict[str, float]:
+        B = self._weights(recipe.for_solve())
+        if recipe.succession:
+            B = with_successions(B.copy(), self._successions(recipe.for_solve()), recipe.succession)
+        features = self._histories.features(recipe)
+        bonuses = self._histories.bonuses(recipe) if recipe.repeats else None
+        seasons = recipe.seasons(self._train)[self._kept] if recipe.season else None
+
+        def scores_of(users: np.ndarray) -> np.ndarray:
+            rows = features[users]
+            if isinstance(B, np.ndarray):
+                parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data
+                scores = kernels.multiply(*parts, B)
+            else:
+                scores = gram(rows.T.tocsr(), B)
+            if seasons is not None:
+                scores *= seasons
+            return scores if bonuses is None else scores + bonuses[users].toarray()
+
+        return self.validation.measure(scores_of)
+
+
+def _trials_for(part: Split, config: EASERConfig, on_solve: Callable[[], object]) -> Trials:
+    """Dense on the most popular items where those stand for all, and else sparse."""
+    if config.preset == "official" and not config.neighbours:
+        return Trials(part, config, _PLAIN_TRIAL_ITEMS, 0, on_solve)
+    n_neighbours = config.neighbours_for(len(part.train.items))
+    counts = np.sort(np.bincount(part.train.item))[::-1][: config.max_items]
+    if not n_neighbours and counts[:_DENSE_TRIAL_ITEMS].sum() >= _HEAD_SHARE * counts.sum():
+        return Trials(part, config, _DENSE_TRIAL_ITEMS, 0, on_solve)
+    return Trials(part, config, _SPARSE_TRIAL_ITEMS, n_neighbours or _TRIAL_NEIGHBOURS, on_solve)
+
+
+def choose(
+    start: Recipe,
+    open_names: Collection[str],
+    part: Split,
+    config: EASERConfig,
+    on_solve: Callable[[], object],
+) -> Recipe:
+    """`start`, with `lambda_b` and the values in `open_names` moved for as long as validation data gains."""
+    trials, best = _trials_for(part, config, on_solve), start
+    if not len(trials.validation):
+        return start
+
+    def quality(recipe: Recipe) -> float:
+        figures = trials.figures(recipe)
+        return figures["ndcg@100"] + (config.preset != "official") * figures["ndcg@10"]
+
+    def keep(recipe: Recipe) -> None:
+        nonlocal best
+        best = trials.best = recipe
+
+    def climb_ladder(name: str, ladder: Sequence[float]) -> None:
+        rungs = [best.changed(**{name: float(value)}) for value in ladder]
+        keep(rungs[climb(lambda rung: quality(rungs[rung]), rungs.index(best), range(len(rungs)))])
+
+    def tune_scoring() -> None:
+        for name in (name for name in _LADDERS if name in open_names):
+            climb_ladder(name, _LADDERS[name])
+
+    keep(start)
+    tune_scoring()
+    if _INTERESTED.keys() <= set(open_names):
+        keep(max(best, best.changed(**_INTERESTED), key=quality))
+    climb_ladder("lambda_b", _LAMBDAS)
+    if normalised := {name: value for name, value in _NORMALISED.items() if name in open_names}:
+        # The penalty on counts takes over a part of lambda_b's work.
+        lower = _LAMBDAS[max(_LAMBDAS.index(int(best.lambda_b)) - 1, 0)]
+        keep(max(best, best.changed(**normalised, lambda_b=float(lower)), key=quality))
+        climb_ladder("lambda_b", _LAMBDAS)
+    tune_scoring()
+    return best
