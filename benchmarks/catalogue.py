@@ -1,4 +1,4 @@
-"""Sparse EASE on a large generated catalogue, by command and through its export. Linux only."""
+"""EASE on generated catalogues of up to a million items, by command and through its export. Linux only."""
 
 import json
 import resource
@@ -15,13 +15,21 @@ from benchmarks.measuring import output_of, run_cases, timed
 from tfrec.data.generated import generate
 
 
-def one_user_ms(exported: Path) -> float:
-    """The median time of a top 10."""
+def request_ms(exported: Path) -> dict[str, float]:
+    """The median time of one user's top 10: plain, and with 3 clicks, 500 candidates and 20 exclusions."""
     import tensorflow as tf
 
-    loaded = tf.saved_model.load(str(exported))
-    requests = [{"user": tf.constant([str(user)]), "k": tf.constant([10])} for user in range(1, 200)]
-    return 1e3 * median(timed(partial(loaded.signatures["serving_default"], **one))[0] for one in requests)
+    loaded, ids = tf.saved_model.load(str(exported)), [str(item) for item in range(1, 524)]
+    filters = {"history": ids[:3], "ratings": [0.0] * 3, "candidates": ids[3:503], "exclude": ids[503:]}
+    extras: dict[str, dict] = {"serving_default": {}, "recommend_filtered": filters}
+    extras["recommend_filtered"] |= {"group": "", "include_seen": False}
+    seconds: dict[str, list[float]] = {name: [] for name in extras}
+    for user in range(1, 300):
+        for name, extra in extras.items():
+            row = {"user": str(user), "k": 10} | extra
+            inputs = {key: tf.constant([value]) for key, value in row.items()}
+            seconds[name].append(timed(partial(loaded.signatures[name], **inputs))[0])
+    return {f"{name} ms": 1e3 * median(times) for name, times in seconds.items()}
 
 
 def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]:
@@ -40,13 +48,14 @@ def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]
             "peak GB": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9,
             "search and fit s": found["train_seconds"],
             "refit s": found["refit_seconds"],
-            "one user ms": one_user_ms(folder / "serving" / "1"),
+            **request_ms(folder / "serving" / "1"),
         }
 
 
 if __name__ == "__main__":
     run_cases(
         {
+            "small": partial(whole_command, 5000, 4000, 300_000),
             "tenth": partial(whole_command, 50_000, 105_000, 2 * 10**6),
             "million": partial(whole_command, 500_000, 1_050_000, 20 * 10**6),
         }

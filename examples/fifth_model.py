@@ -37,7 +37,9 @@ class PureSVDScorer(Scorer):
 
     def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
         liked = tf.cast(history.latest & (history.stars > 3.5), tf.float32)
-        position = tf.reduce_sum(take(self.V, history.items) * liked[..., None], axis=1)
+        position = take(self.users, users) + tf.reduce_sum(
+            take(self.V, history.items) * liked[..., None], axis=1
+        )
         return tf.matmul(position, self.V, transpose_b=True)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:

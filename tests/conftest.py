@@ -42,10 +42,11 @@ def cpp_loader(request, tmp_path):
     if sys.platform == "win32" or not interpreter:
         pytest.skip(f"needs libtensorflow_cc; set {request.param} to a Python that has TensorFlow 2.20")
 
-    def answers(exported, requests):
+    def answers(exported, requests, spare_bytes=None):
         jobs, script = tmp_path / "jobs.json", Path(__file__).with_name("cpp_loader.py")
         jobs.write_text(json.dumps([(str(exported), *one) for one in requests]))
-        done = subprocess.run([interpreter, "-I", script, jobs], capture_output=True, text=True)
+        cap = [] if spare_bytes is None else [str(spare_bytes)]
+        done = subprocess.run([interpreter, "-I", script, jobs, *cap], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 

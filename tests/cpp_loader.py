@@ -1,11 +1,13 @@
 """Runs requests through TensorFlow's C++ SavedModel loader, the one that TF Serving uses, without tfrec.
 
 `python cpp_loader.py JOBS.json` reads [[folder, signature, inputs], ...] and prints their outputs as JSON.
+With a number of bytes after the file, the process may grow only by that much, and errors are answers.
 """
 
 import ctypes
 import functools
 import json
+import resource
 import sys
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -107,7 +109,24 @@ def run(folder, name, inputs):
     }
 
 
+def cap_memory(spare_bytes):
+    if sys.platform == "linux":
+        used = int(Path("/proc/self/status").read_text().split("VmData:")[1].split()[0]) * 1024
+        resource.setrlimit(resource.RLIMIT_DATA, (used + spare_bytes,) * 2)
+
+
+def run_or_error(*job):
+    try:
+        return run(*job)
+    except RuntimeError as error:
+        return {"error": str(error)}
+
+
 if __name__ == "__main__":
-    answers = [run(*job) for job in json.loads(Path(sys.argv[1]).read_text())]
+    jobs = json.loads(Path(sys.argv[1]).read_text())
+    if sys.argv[2:]:
+        load(jobs[0][0])
+        cap_memory(int(sys.argv[2]))
+    answers = [(run_or_error if sys.argv[2:] else run)(*job) for job in jobs]
     assert "tfrec" not in sys.modules
     print(json.dumps(answers, allow_nan=False))

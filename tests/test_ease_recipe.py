@@ -75,7 +75,7 @@ def test_lists_histories_pairs_explanations_and_the_export_agree(form, cpp_loade
     assert best["item"].isin(own["item"]).any()
     assert_close(model.predict(best), best["score"])
     assert_close(model.recommend(history=own.assign(user="new"), k=30)["score"], best["score"])
-    for asked in ({"user": "u7"}, {"history": own}):
+    for asked in ({"user": "u7"}, {"history": own.assign(user="new")}):
         totals = [model.explain(item, **asked)["contribution"].sum() for item in best["item"][::5]]
         assert_close(totals, best["score"][::5])
     assert len(model.similar_items(best["item"][:1], k=5)) == 5

@@ -36,7 +36,7 @@ def test_a_table_of_one_column_is_a_list_of_ids(model):
 def test_a_long_history_is_not_batched_with_many_short_ones():
     lengths = np.append(np.full(255, 3), [15_000, 3, 3])
     queries = Queries(np.zeros(len(lengths), np.int32), np.append(0, lengths.cumsum()))
-    batches = list(queries._batches(100))
+    batches = list(queries.batches(100))
     assert np.concatenate([np.arange(258)[batch] for batch in batches]).tolist() == list(range(258))
     assert sum(lengths[batch].max() * len(lengths[batch]) for batch in batches) < 4 * lengths.sum()
 

@@ -204,7 +204,13 @@ class ModelContract:
     def test_the_export_keeps_the_servers_rules(self, model: Model, exported: Path) -> None:
         (graph,) = SavedModel.FromString((exported / "saved_model.pb").read_bytes()).meta_graphs
         signatures = {key: value for key, value in graph.signature_def.items() if not key.startswith("__")}
-        assert signatures.keys() == {"serving_default", "recommend_from_history", "predict"}
+        assert signatures.keys() == {
+            "serving_default",
+            "recommend_from_history",
+            "recommend_filtered",
+            "similar_items",
+            "predict",
+        }
         assert ("ratings" in signatures["recommend_from_history"].inputs) == model.predicts_ratings
         for signature in signatures.values():
             for tensor in (*signature.inputs.values(), *signature.outputs.values()):

@@ -15,3 +15,22 @@ jobs:
         with:
           python-version-file: .python-version
       - run: bash .ci/run
+  serving:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        working-directory: examples/shop
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - run: pip install ../..
+      - run: python make_export.py && ./nightly.sh orders.csv products.csv
+      - run: docker compose up --detach
+      - name: Wait for the model
+        run: curl --fail --retry 30 --retry-delay 2 --retry-all-errors http://127.0.0.1:8501/v1/models/shop/metadata
+      - name: Send each signature's request
+        run: python client.py
+      - if: failure()
+        run: docker compose logs

@@ -22,7 +22,7 @@ from tfrec.training.monitor import Curve, Monitor
 
 type Arrays = dict[str, np.ndarray]
 
-_STATE = ("settings", "config", "choices", "curves", "seconds", "arrays", "training_data", "titles")
+_STATE = ("settings", "config", "choices", "curves", "seconds", "arrays", "training_data", "titles", "groups")
 
 
 class Learner(abc.ABC):
@@ -51,6 +51,7 @@ class Learner(abc.ABC):
         self.arrays: Arrays = {}
         self.training_data: TrainingData | None = None
         self.titles: pd.Series | None = None
+        self.groups: pd.Series | None = None
         self._validation: Interactions | None = None  # given to the fit that is running
         self._admitted_bytes = 0.0  # found free for the next fit
 
@@ -113,7 +114,8 @@ class Learner(abc.ABC):
         The copy is not refused later, when memory that TensorFlow keeps for reuse would count as taken.
         """
         model = type(self)(**self.settings)
-        model.titles, model.config = self.titles, self.config_class.resolve(self.settings, data.dataset)
+        model.titles, model.groups = self.titles, self.groups
+        model.config = self.config_class.resolve(self.settings, data.dataset)
         needed = model._admitted_bytes = model.memory_needed(data)
         if needed > self._admitted_bytes:
             memory.require(needed, model.config.max_memory_gb, lambda free: model._memory_advice(data, free))

@@ -21,7 +21,10 @@ def load(path: str | os.PathLike) -> Model:
         model: Model = model_class(**{name: config[name] for name in description["settings"]})
         model.config, model.choices = model_class.config_class.create(config), description["choices"]
         model.training_data, model.arrays = TrainingData.from_state(state), under("arrays", state)
-        model.titles = None if state["titles"] is None else pd.Series(state["titles"], dtype=object)
+        model.titles, model.groups = (
+            None if state[name] is None else pd.Series(state[name], dtype=object)
+            for name in ("titles", "groups")
+        )
         model.curves = state["curves"]
     except DAMAGE as error:
         raise InputError(f"cannot load the model in {folder}: {type(error).__name__}: {error}") from None

@@ -23,6 +23,8 @@ def _from_format_1(description: dict[str, Any], state: dict[str, Any]) -> None:
     state["has_dates"] = dates is not None
     if dates is not None:
         state["last_times"] = dates
+    users, items = (len(np.unique(state[f"seen/{name}"])) for name in ("user", "item"))
+    state |= {"groups": None, "extent": {"events": len(state["seen/user"]), "users": users, "items": items}}
     # These models keep their lists: by all-time popularity for unknown users, and by predicted rating.
     liked, rating = state["seen/item"], state["seen/rating"]
     if rating is not None:

@@ -10,18 +10,23 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import tensorflow as tf
 
-from tfrec.base import saving, titles
+from tfrec.base import item_table, saving
 from tfrec.base.learner import Arrays, Learner
-from tfrec.data.readers import Data, read_pairs, read_titles
+from tfrec.data.readers import Data, read_item_table, read_pairs
 from tfrec.errors import InputError, warn
 from tfrec.forks import refuse_forked_child
 from tfrec.formulas import unguarded
 from tfrec.scoring import lists
 from tfrec.scoring.queries import Queries, pair_scores
 from tfrec.scoring.recommender import Recommender
+from tfrec.scoring.similarity import Cosines, Similarity
 from tfrec.serving.export import export
+from tfrec.serving.signatures import Servable
 from tfrec.storage import prefixed
+
+_SKETCH_SIZE = 128
 
 
 class Model(Learner):
@@ -35,8 +40,11 @@ class Model(Learner):
         return np.bincount(self.seen.item, minlength=len(self.seen.items)) > 0
 
     def item_vectors(self) -> np.ndarray:
-        """A row for each item; `similar_items` compares them."""
-        raise InputError(f"{type(self).__name__} does not compare items")
+        """A row for each item, which `similar_items` compares. By default it sketches who met the item."""
+        signs = np.random.default_rng(0).choice(
+            np.array([-1, 1], np.float32), (len(self.seen.users), _SKETCH_SIZE)
+        )
+        return self.seen.matrix().T @ signs
 
     def portrait(self) -> dict[str, np.ndarray | pd.DataFrame]:
         """Small matrices and tables, by title, that show in the report what the model has learned."""
@@ -58,20 +66,33 @@ class Model(Learner):
             self.candidates(),
             self.predicts_ratings,
             self.config.include_seen,
+            item_table.item_groups(self.groups, self.seen.items),
         )
 
     def popularity(self) -> np.ndarray:
         """What ranks the items for unknown users: their likes, of which recent ones count most."""
         return self._fitted.popular_now
 
-    def with_titles(self, items: pd.DataFrame | str | os.PathLike, encoding: str | None = None) -> Self:
-        """Show titles from this table of item ids and titles in results, and save them with the model."""
-        self.titles = read_titles(items, encoding)
+    def with_titles(
+        self,
+        items: pd.DataFrame | str | os.PathLike,
+        encoding: str | None = None,
+        *,
+        group_column: str | None = None,
+    ) -> Self:
+        """Take titles from this table of items, to show in results. They are saved with the model.
+
+        `group_column` names a column, such as a category, that `recommend(group=...)` can then keep to.
+        """
+        self.titles, groups = read_item_table(items, group_column, encoding=encoding)
+        if groups is not None:
+            self.groups = groups
+            vars(self).pop("_recommender", None)
         return self
 
     def labels(self, items: pd.Index | pd.Series) -> list[str]:
         """Each item's title, or else its id."""
-        return titles.labels(items, self.titles)
+        return item_table.labels(items, self.titles)
 
     def predict(self, pairs: Data) -> np.ndarray:
         """The score of each row of user and item: a rating from the rating models."""
@@ -97,6 +118,7 @@ class Model(Learner):
         *,
         candidates: lists.IdList | None = None,
         exclude: lists.IdList | None = None,
+        group: Any = None,
         include_seen: bool | None = None,
         explain: bool = False,
     ) -> pd.DataFrame:
@@ -106,8 +128,10 @@ class Model(Learner):
             users: User ids. With no users and no history: everyone.
             k: The length of each list.
             history: One person's item ids, oldest first, or `{item: rating}`; or a DataFrame of many users.
+                A known user's history adds to what the model knows of them, as their latest events.
             candidates: Recommend only these item ids.
             exclude: Never recommend these item ids.
+            group: Recommend only the items of this group; see `with_titles`.
             include_seen: Whether items that the user has met may be listed. Unset: as the model was trained.
             explain: For EASER, add a column `because` with the history's items that count most.
 
@@ -122,6 +146,7 @@ class Model(Learner):
             history,
             candidates=candidates,
             exclude=exclude,
+            group=group,
             include_seen=include_seen,
             explain=explain,
         )
@@ -135,20 +160,22 @@ class Model(Learner):
         *,
         candidates: lists.IdList | None = None,
         exclude: lists.IdList | None = None,
+        group: Any = None,
         include_seen: bool | None = None,
         explain: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """`recommend`, some users at a time."""
         asked = lists.request(self.seen, self.scale, users, history)
-        allowed = lists.allowed_items(self.recommender, self.seen.items, candidates, exclude)
+        ceiling = self._ceiling(candidates, exclude, group)
         reasons = self._reasons(asked.queries) if explain else None
-        frames = lists.recommend(self.recommender, self.seen.items, asked, k, allowed, include_seen, reasons)
-        return (titles.titled(frame, "item", self.titles) for frame in frames)
+        frames = lists.recommend(self.recommender, self.seen.items, asked, k, ceiling, include_seen, reasons)
+        return (item_table.titled(frame, "item", self.titles) for frame in frames)
 
-    def similar_items(self, items: lists.IdList, k: int = 10) -> pd.DataFrame:
+    def similar_items(self, items: lists.IdList, k: int = 10, *, group: Any = None) -> pd.DataFrame:
         """The `k` items most like each of `items`, as columns item, rank, similar, score."""
-        frame = lists.similar(self.seen.items, self.recommender, self._similarities, items, k)
-        return titles.titled(frame, "similar", self.titles)
+        ceiling = self._ceiling(None, None, group)
+        frame = lists.similar(self.recommender, self._similarity, self.seen.items, items, k, ceiling)
+        return item_table.titled(frame, "similar", self.titles)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write a folder that `tfrec.load` reads. It replaces a model there, and no other file."""
@@ -158,12 +185,17 @@ class Model(Learner):
             "settings": list(self.settings),
             "choices": self.choices,
         }
-        state = {"titles": None if self.titles is None else self.titles.to_dict(), "curves": self.curves}
+        columns = {"titles": self.titles, "groups": self.groups}
+        state = {name: None if column is None else column.to_dict() for name, column in columns.items()}
+        state["curves"] = self.curves
         saving.write(Path(path), description, state | self._fitted.state() | prefixed("arrays", self.arrays))
 
     def export(self, path: str | os.PathLike) -> Path:
         """Write a SavedModel as the next numbered version under `path`, and return its folder."""
-        return export(self.recommender, self.seen, self.scale if self.predicts_ratings else None, Path(path))
+        servable = Servable(
+            self.recommender, self._similarity, self.seen, item_table.group_names(self.groups)
+        )
+        return export(servable, self._fitted.extent, Path(path))
 
     def _saved_config(self) -> Any:
         """The config, with nothing in it that JSON cannot hold."""
@@ -172,11 +204,15 @@ class Model(Learner):
     def _reasons(self, queries: Queries) -> lists.Reasons:
         raise InputError(f"explanations need an EASER model, and this is {type(self).__name__}")
 
-    def _similarities(self, items: np.ndarray) -> np.ndarray:
-        vectors = self.item_vectors()
-        vectors = vectors - vectors[self.recommender.candidates].mean(0)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
-        return vectors[items] @ vectors.T
+    def _ceiling(
+        self, candidates: lists.IdList | None, exclude: lists.IdList | None, group: Any
+    ) -> tf.Tensor:
+        groups = item_table.group_names(self.groups)
+        return lists.ceiling(self.recommender, self.seen.items, groups, candidates, exclude, group)
+
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return Cosines(self.item_vectors(), self.recommender.candidates)
 
     def _with_arrays(self, changes: Arrays) -> Self:
         """A copy in which some arrays are replaced."""

@@ -66,7 +66,9 @@ class RatingModel(Model):
         return prefixed("factors", vars(factors)) | {"basis": fold_in_basis(factors, rated)}
 
     def _scorer(self) -> Any:
-        return FactorScorer(self.factors, self.arrays["basis"], self.scale, self.squashes)
+        return FactorScorer(
+            self.factors, self.arrays["basis"], self.seen.rated().matrix(), self.scale, self.squashes
+        )
 
     def item_vectors(self) -> np.ndarray:
         return self.arrays["basis"][:, :-2]

@@ -55,6 +55,14 @@ def find(path: Path) -> Path:
     raise InputError(f"{path} is not a saved model: it has no {_INDEX}")
 
 
+def describe(folder: Path) -> dict[str, Any]:
+    """The description that `write` was given, without reading the arrays."""
+    try:
+        return _index(folder)
+    except DAMAGE as error:
+        raise InputError(f"cannot read the model in {folder}: {error}") from None
+
+
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """What `write` was given, brought to today's format."""
     index = _index(folder)

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tfrec.data.extent import Extent
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.recency import recent_counts
@@ -43,6 +44,7 @@ class TrainingData:
         last_times: Each user's latest time; empty where there were no times.
         has_dates: Whether those are calendar times, in microseconds.
         popular_now: What ranks items for unknown users. Where there are dates, recent likes count most.
+        extent: How many events, users and items there were, and how recent.
     """
 
     seen: Interactions
@@ -50,6 +52,7 @@ class TrainingData:
     last_times: np.ndarray
     has_dates: bool
     popular_now: np.ndarray
+    extent: Extent
 
     @classmethod
     def of(cls, events: Interactions, scale: Scale | None = None) -> Self:
@@ -57,7 +60,9 @@ class TrainingData:
         scale, pairs = scale or events.scale, events.merged()
         fields = {name: getattr(pairs, name) for name in _SAVED_FIELDS}
         seen = Interactions(pairs.users, pairs.items, **fields, rating_scale=scale)
-        return cls(seen, scale, events.last_times(), events.has_dates, _popular_now(events, seen))
+        return cls(
+            seen, scale, events.last_times(), events.has_dates, _popular_now(events, seen), Extent.of(events)
+        )
 
     def state(self) -> dict[str, Any]:
         """As arrays and JSON values."""
@@ -68,6 +73,7 @@ class TrainingData:
             "last_times": self.last_times,
             "has_dates": self.has_dates,
             "popular_now": self.popular_now,
+            "extent": dataclasses.asdict(self.extent),
             **prefixed("seen", {name: getattr(self.seen, name) for name in _SAVED_FIELDS}),
         }
 
@@ -78,4 +84,11 @@ class TrainingData:
         seen = Interactions(
             Ids(state["users"]), Ids(state["items"]), **under("seen", state), rating_scale=scale
         )
-        return cls(seen, scale, state["last_times"], state["has_dates"], state["popular_now"])
+        return cls(
+            seen,
+            scale,
+            state["last_times"],
+            state["has_dates"],
+            state["popular_now"],
+            Extent(**state["extent"]),
+        )

@@ -11,6 +11,7 @@ _MEASURING = (training_options.MeasureOptions, training_options.SampleOptions)
 _TRAINING = (*_DATA, *_MEASURING, training_options.RunOptions)
 _FIXED = {
     "recommend": Command("use:recommend", "List the best items for users.", (options.RecommendOptions,)),
+    "similar": Command("use:similar", "List the items most like given ones.", (options.SimilarOptions,)),
     "predict": Command("use:predict", "Score pairs of user and item.", (options.PredictOptions, ReadOptions)),
     "evaluate": Command(
         "evaluate:run",

@@ -16,6 +16,7 @@ from tfrec.cli.paths import PATH_FLAGS, check_paths
 from tfrec.config import ModelConfig, Settings, allowed_values, decoded, flag_text
 from tfrec.errors import InputError
 
+_SOURCES = ("data", "dataset", "train_root")
 # Lists that are declared as text, because Python also gives them as dicts or numbers.
 _TEXT_LISTS = ("event_weights", "target_events", "unrated")
 
@@ -75,6 +76,24 @@ def _given(group: type[Settings], registry: flags.FlagValues) -> dict[str, Any]:
     return values | {name: system_path(values[name]) for name in values.keys() & PATH_FLAGS}
 
 
+def _reused_flags(registry: flags.FlagValues, model: str) -> tuple[list[str], list[Path]]:
+    """An earlier run's flags, but for those that belong to its own day or that the new ones rule out."""
+    file = Path(system_path(registry.reuse)) / FLAG_FILE
+    if not file.is_file() or not (file.parent / "model").is_dir():
+        raise InputError(f"--reuse={registry.reuse} is not a finished run's folder")
+    from tfrec.base import saving  # imports NumPy, which other early answers do without
+
+    if (ran := saving.describe(file.parent / "model")["model"]) != model:
+        raise InputError(f"--reuse={registry.reuse} holds a run of {ran}, not of {model}")
+    dropped = {"reuse", "test_from", "export_dir"}
+    if any(registry[name].present for name in _SOURCES):
+        dropped |= {*_SOURCES, "test_data", "test_root"}
+    if registry["fold"].present or registry["test_from"].present or registry["split"].present:
+        dropped |= {"split", "fold"}
+    lines, files = read_flags([file])
+    return [line for line in lines if line.removeprefix("--").partition("=")[0] not in dropped], files
+
+
 def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
     """Check every flag. The command line beats a flag file, which beats the flags that a resumed run had."""
     groups = command.groups_for(arguments)
@@ -88,6 +107,10 @@ def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
             raise InputError(f"--resume={registry.resume} is not a run's folder: it has no {FLAG_FILE}")
         from_files, files = read_flags([file, *named_files])
         registry, words = _parsed(groups, [*from_files, *typed])
+    if "reuse" in registry and registry.reuse and not registry.resume:
+        earlier, earlier_files = _reused_flags(registry, name)
+        registry, words = _parsed(groups, [*earlier, *from_files, *typed])
+        files += earlier_files
     if command.subjects and (len(words) != 1 or words[0] not in command.subjects):
         raise InputError(f"tfrec {name} takes one of {', '.join(command.subjects)}")
     if words and not command.subjects:

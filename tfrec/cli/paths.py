@@ -13,7 +13,7 @@ from tfrec.cli.formats import format_of
 from tfrec.cli.options import FILES
 from tfrec.errors import InputError
 
-_INPUTS = (*FILES, "model_dir")
+_INPUTS = (*FILES, "model_dir", "reuse")
 _OUTPUT_FOLDERS = ("output_dir", "export_dir")
 PATH_FLAGS = (*_INPUTS, *_OUTPUT_FOLDERS, "output", "data_dir", "resume")
 _RUN_FILES = (FLAG_FILE, "metrics.json", "report.html")

@@ -13,7 +13,7 @@ from tfrec.cli.training_options import DataOptions
 from tfrec.data.datasets import load_titles
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import ReadOptions
-from tfrec.data.readers import read_interactions, read_titles
+from tfrec.data.readers import read_interactions, read_item_table
 from tfrec.evaluation.exam import TrainedOn, read_beside
 from tfrec.workflows.task import SplitChoice, Task, named_task, own_task
 
@@ -48,12 +48,14 @@ def read_own(call: Call) -> Interactions | None:
     return read_interactions(options.data, **_read_options(call)) if options.data else None
 
 
-def titles_for(call: Call) -> pd.Series | None:
-    """The titles of `--items`, or those of a named set."""
-    options = call[DataOptions]
+def item_table_for(call: Call) -> tuple[pd.Series | None, pd.Series | None]:
+    """The titles and the groups of `--items`, or the titles of a named set."""
+    options, reading = call[DataOptions], call[ReadOptions]
     if options.items:
-        return read_titles(options.items, call[ReadOptions].encoding, quote=call[ReadOptions].quote)
-    return load_titles(options.dataset, options.data_dir) if options.dataset else None
+        return read_item_table(
+            options.items, options.group_column, encoding=reading.encoding, quote=reading.quote
+        )
+    return load_titles(options.dataset, options.data_dir) if options.dataset else None, None
 
 
 def load_task(call: Call, data: Interactions | None, protocol: str, include_seen: bool) -> Task:

@@ -5,13 +5,14 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from tfrec.base import saving
 from tfrec.base.model import Model
 from tfrec.base.registry import MODELS
 from tfrec.cli import report
 from tfrec.cli.flag_files import FLAG_FILE
 from tfrec.cli.folder import ResumableFolder, write_json
 from tfrec.cli.parsing import Call
-from tfrec.cli.task import data_flags, split_json, task_for, titles_for
+from tfrec.cli.task import data_flags, item_table_for, split_json, task_for
 from tfrec.cli.terminal import say, table
 from tfrec.cli.training_options import DataOptions, MeasureOptions, RunOptions, SampleOptions
 from tfrec.cli.use import publish
@@ -20,7 +21,7 @@ from tfrec.errors import InputError, TfrecError
 from tfrec.storage import write_text
 from tfrec.training.cluster import Cluster, from_environment
 from tfrec.training.monitor import Monitor
-from tfrec.workflows.release import objection_to_export
+from tfrec.workflows.release import objection_to_export, objection_to_replacing
 from tfrec.workflows.results import Results
 from tfrec.workflows.run import Run
 
@@ -29,15 +30,17 @@ def _model(call: Call) -> Model:
     entry = MODELS[call.name]
     defaults = {"preset": "official"} if call[DataOptions].train_root else {}
     model = entry.model_class()(**defaults | call.given[entry.config_class()])
-    model.titles = titles_for(call)
+    model.titles, model.groups = item_table_for(call)
     return model
 
 
 def _flags(call: Call, work: Run) -> dict[str, Any]:
     """What repeats the run."""
-    refit = {} if work.refits else {"refit": False}
+    fits: dict[str, Any] = {} if work.refits else {"refit": False}
+    if reuse := call[RunOptions].reuse:
+        fits["reuse"] = Path(reuse).resolve()
     measuring = call.given[MeasureOptions] | call.given[SampleOptions]
-    return data_flags(call, work.task) | measuring | refit | dataclasses.asdict(work.config)
+    return data_flags(call, work.task) | measuring | fits | dataclasses.asdict(work.config)
 
 
 def _folder(call: Call, work: Run, cluster: Cluster) -> ResumableFolder | None:
@@ -83,7 +86,7 @@ def _refit(work: Run, monitor: Monitor, folder: Path) -> None:
 
 
 def _export(work: Run, results: Results, folder: Path, export_dir: str) -> None:
-    if objection := objection_to_export(results):
+    if objection := objection_to_export(results) or objection_to_replacing(work.model, export_dir):
         command = shlex.join(["tfrec", "export", f"--model_dir={folder}", f"--export_dir={export_dir}"])
         raise TfrecError(f"not exported, because {objection}. To publish it anyway: {command}")
     publish(work.model, export_dir)
@@ -93,12 +96,13 @@ def run(call: Call) -> None:
     """Each result is written as soon as it exists, so that no later failure loses it."""
     cluster = from_environment()  # the workers meet before anything is read
     options, model = call[RunOptions], _model(call)
+    choices = saving.describe(saving.find(Path(options.reuse)))["choices"] if options.reuse else None
     work = Run(model, task_for(call, model), options.refit, call[SampleOptions].max_test_users)
     del model  # the refit needs its memory
     folder = _folder(call, work, cluster)
     checkpoints = folder.checkpoints if folder else None
     monitor = Monitor(progress=True, checkpoints=checkpoints, checkpoint_seconds=options.checkpoint_seconds)
-    work.train(monitor)
+    work.train(monitor, choices)
     if folder is None or not cluster.is_chief:
         if work.has_refit:
             work.refit(monitor)

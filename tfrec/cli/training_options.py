@@ -3,7 +3,7 @@
 import dataclasses
 
 from tfrec.base.registry import MODELS
-from tfrec.cli.options import PathOptions
+from tfrec.cli.options import GROUP_COLUMN, PathOptions
 from tfrec.config import Settings, setting
 from tfrec.data.cut import N_FOLDS, SPLITS, TEST_FRACTION, check_choice
 from tfrec.data.options import DATASETS
@@ -24,6 +24,7 @@ class DataOptions(PathOptions):
     train_root: str | None = setting(None, "A training file of Caser's authors, taken in row order.")
     test_root: str | None = setting(None, "The test file that goes with --train_root.")
     items: str | None = setting(None, "A table of item ids and titles.")
+    group_column: str | None = setting(None, GROUP_COLUMN)
     data_dir: str | None = setting(None, _DATA_DIR)
     split: str | None = setting(
         None,
@@ -50,6 +51,8 @@ class DataOptions(PathOptions):
             raise InputError("give only one of --dataset, --data and --train_root")
         if self.test_data:
             self.require("data")
+        if self.group_column:
+            self.require("items")
         if self.test_root:
             self.require("train_root")
         check_choice(self.split, self.test_from, self.fold)
@@ -88,6 +91,9 @@ class RunOptions(PathOptions):
         True,
         "Train again on the validation data, and last on all the data. With --norefit, the model that "
         "validation chose is tested and saved.",
+    )
+    reuse: str | None = setting(
+        None, "Take the flags and the choices of the run in this folder, and search nothing."
     )
     resume: str | None = setting(None, "Go on with the interrupted run in this folder.")
     checkpoint_seconds: float = setting(60.0, "The least time between two checkpoints.", low=0)

@@ -1,4 +1,4 @@
-"""`tfrec recommend`, `predict` and `export`: a saved model at work."""
+"""`tfrec recommend`, `similar`, `predict` and `export`: a saved model at work."""
 
 import json
 import re
@@ -10,26 +10,36 @@ import pandas as pd
 
 from tfrec.base.loading import load
 from tfrec.base.model import Model
-from tfrec.cli.options import ExportOptions, PredictOptions, RecommendOptions
+from tfrec.cli.options import ExportOptions, PredictOptions, RecommendOptions, SimilarOptions
 from tfrec.cli.parsing import Call
 from tfrec.cli.rows import write_rows
 from tfrec.data.ids import Ids
 from tfrec.data.options import ReadOptions
-from tfrec.data.readers import read_pairs
+from tfrec.data.readers import read_id_list, read_pairs
 from tfrec.formulas import unguarded
 
 
 def _ids(typed: tuple[str, ...] | None, catalogue: Ids) -> list[str] | None:
     """The ids of a flag, which may have been copied from CSV output."""
-    return None if typed is None else unguarded(pd.Series(typed), catalogue.text).tolist()
+    return None if typed is None else unguarded(pd.Series(typed, dtype=str), catalogue.text).tolist()
+
+
+def _listed(typed: tuple[str, ...] | None, file: str | None, catalogue: Ids) -> list[str] | None:
+    """The ids of a flag, and those of its file."""
+    return _ids(typed if file is None else (*(typed or ()), *read_id_list(file)), catalogue)
+
+
+def _model_for_lists(options: RecommendOptions | SimilarOptions) -> Model:
+    model = load(options.model_dir or "")
+    if options.items:
+        model.with_titles(options.items, options.encoding, group_column=options.group_column)
+    return model
 
 
 def recommend(call: Call) -> None:
     """Write lists as they are made."""
     options = call[RecommendOptions]
-    model = load(options.model_dir or "")
-    if options.items:
-        model.with_titles(options.items, options.encoding)
+    model = _model_for_lists(options)
     users, items = model.seen.users, model.seen.items
     history: Any = _ids(options.history, items)
     if options.ratings:
@@ -38,12 +48,22 @@ def recommend(call: Call) -> None:
         _ids(options.users, users),
         options.k,
         history,
-        candidates=_ids(options.candidates, items),
-        exclude=_ids(options.exclude, items),
+        candidates=_listed(options.candidates, options.candidates_file, items),
+        exclude=_listed(options.exclude, options.exclude_file, items),
+        group=options.group,
         include_seen=options.include_seen,
         explain=options.explain,
     )
     write_rows(lists, options.output, (users.text, items.text))
+
+
+def similar(call: Call) -> None:
+    """Write the items that are most like each given one."""
+    options = call[SimilarOptions]
+    model = _model_for_lists(options)
+    catalogue = model.seen.items
+    frame = model.similar_items(_ids(options.item_ids, catalogue) or [], options.k, group=options.group)
+    write_rows([frame], options.output, (catalogue.text,))
 
 
 def predict(call: Call) -> None:

@@ -1,5 +1,6 @@
 """Users' tables: events, pairs to predict, and item titles."""
 
+import csv
 import os
 from typing import Any
 
@@ -11,8 +12,11 @@ from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.options import ReadOptions
 from tfrec.data.reading.events import events_from, pairs_from
+from tfrec.data.reading.roles import given_column
 from tfrec.data.reading.settling import read_settled
+from tfrec.data.reading.table import Table
 from tfrec.data.reading.titles import titles_from
+from tfrec.errors import InputError
 
 type Data = Interactions | pd.DataFrame | sparse.sparray | sparse.spmatrix | str | os.PathLike
 
@@ -62,5 +66,26 @@ def read_titles(
     quote: str | None = None,
 ) -> pd.Series:
     """Read an item table: a column of ids and a column of titles."""
-    options = ReadOptions(encoding=encoding, sep=sep, quote=quote)
-    return read_settled(source, options, lambda table, _: titles_from(table))
+    return read_item_table(source, None, encoding=encoding, sep=sep, quote=quote)[0]
+
+
+def read_item_table(
+    source: pd.DataFrame | str | os.PathLike, group_column: str | None, **options: Any
+) -> tuple[pd.Series, pd.Series | None]:
+    """An item table's titles and, from `group_column`, its groups."""
+
+    def columns(table: Table, _: ReadOptions) -> tuple[pd.Series, pd.Series | None]:
+        column = group_column and given_column(table, "group", str(group_column))
+        return titles_from(table), titles_from(table, column) if column else None
+
+    return read_settled(source, ReadOptions.create(options), columns)
+
+
+def read_id_list(path: str | os.PathLike) -> list[str]:
+    """The ids in a file that has one on each line, or in the first column of a CSV file."""
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            ids = [row[0].strip() for row in csv.reader(file, strict=True) if row and row[0].strip()]
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(f"{path} must be UTF-8 text with one id on each line: {error}") from None
+    return ids

@@ -10,9 +10,14 @@ _RECENT_EVENTS = 1000  # where data is thin, the half-life grows until it holds 
 _NOW_QUANTILE = 0.999  # so that a few wrong dates do not set the present
 
 
+def in_time_order(events: Interactions) -> Interactions:
+    """Sorted by user and time. Without times, row order stands in for them."""
+    return events.take((events.in_row_order() if events.time is None else events).time_order())
+
+
 def ages_and_counts(events: Interactions) -> tuple[np.ndarray, np.ndarray]:
     """For each pair of `events.merged()`: how many of its user's events follow its last, and its events."""
-    events = events.take((events.in_row_order() if events.time is None else events).time_order())
+    events = in_time_order(events)
     place, count = positions(events.user)
     keys = events.pair_keys()
     order = np.argsort(keys, kind="stable")

@@ -16,6 +16,7 @@ from tfrec.evaluation.figures import NEW_USERS, Evaluation
 from tfrec.evaluation.metrics import checked_cutoffs
 from tfrec.evaluation.ranking import COVERAGE_AT, Batches, batches_of, rank_targets
 from tfrec.scoring import lists
+from tfrec.scoring.filters import ceiling_of
 from tfrec.scoring.queries import pair_scores
 from tfrec.scoring.recommender import Recommender
 
@@ -98,12 +99,11 @@ def measure(
 ) -> Evaluation:
     """`evaluate` in full. To compare models, give all the same `exam`, and perhaps `allowed` items."""
     seen, recommender = model.seen, model.recommender
+    ceiling = None if allowed is None else ceiling_of(allowed)
 
     def batches_for(user_ids: pd.Index) -> Batches:
         queries = lists.request(seen, model.scale, user_ids, history).queries
-        for batch, scores in queries.scores(
-            recommender, recommender.candidates if allowed is None else allowed
-        ):
+        for batch, scores in queries.scores(recommender, ceiling):
             yield batch, np.asarray(scores.values)
 
     ratings = exam.ratings if model.predicts_ratings else exam.ratings.as_clicks().rated()

@@ -107,19 +107,25 @@ def fold_in_basis(factors: Factors, seen: sparse.csr_array) -> np.ndarray:
 class FactorScorer(Scorer):
     """Scores in stars, from factors that end with the unknown user and item.
 
-    A new user's column is fitted by ridge regression on the item codes. The penalty is whitened by the
-    trained users' columns, so a short history stays near the average user, and has nothing to tune.
+    A fresh history moves a user along `basis`, by ridge regression on the item codes. The penalty is whitened
+    by the trained users' columns, so a new user's short history stays near the average user, and has nothing
+    to tune. A known user starts from their own scores, and each of their ratings in `rated` holds them there
+    as firmly as a typical rating would.
     """
 
-    def __init__(self, factors: Factors, basis: np.ndarray, scale: Scale, squash: bool = False) -> None:
+    def __init__(
+        self, factors: Factors, basis: np.ndarray, rated: sparse.csr_array, scale: Scale, squash: bool = False
+    ) -> None:
         super().__init__()
         # The biases ride along as two more factors.
         user = np.column_stack([factors.user, factors.user_bias, np.ones(len(factors.user), np.float32)])
         item = np.column_stack([factors.item, np.ones(len(factors.item), np.float32), factors.item_bias])
         # The unknown item is kept apart, because slicing it off would copy the matrix in every request.
-        self._user, self._item, self._unknown_item, self._basis = map(
-            self.keep, (user, item[:-1], item[-1], basis)
-        )
+        self._user, self._item, self._unknown_item = map(self.keep, (user, item[:-1], item[-1]))
+        codes, shares = basis[:, :-1], (rated.sum(0) / max(rated.nnz, 1)).astype(np.float32)
+        self._codes, self._average = self.keep(codes), self.keep(basis[:, -1])
+        self._typical_gram = self.keep(codes.T @ (codes * shares[:, None]))
+        self._n_ratings = self.keep(np.append(np.diff(rated.indptr), 0).astype(np.float32))
         self._scale, self._squash = scale, squash
 
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
@@ -130,12 +136,15 @@ class FactorScorer(Scorer):
         if self._squash:
             share = tf.clip_by_value((target - 1) / 4, 0.1, 0.9)
             target = tf.math.log(share / (1 - share))
-        rows = take(self._basis, history.items)
-        codes = rows[..., :-1] * tf.cast(history.latest, tf.float32)[..., None]
-        gram = tf.matmul(codes, codes, transpose_a=True) + _NOISE * tf.eye(codes.shape[-1])
-        moments = tf.matmul(codes, (target - rows[..., -1])[..., None], transpose_a=True)
-        position = tf.linalg.solve(gram, moments)[..., 0]
-        return tf.matmul(tf.pad(position, [[0, 0], [0, 1]], constant_values=1), self._basis, transpose_b=True)
+        n_ratings, has_events = take(self._n_ratings, users), tf.reduce_any(history.valid, axis=1)
+        is_new = (n_ratings == 0) & has_events
+        start = tf.where(is_new[:, None], self._average, self.of_users(users))
+        codes = take(self._codes, history.items) * tf.cast(history.latest, tf.float32)[..., None]
+        firmness = n_ratings[:, None, None] * self._typical_gram + _NOISE * tf.eye(codes.shape[-1])
+        gram = tf.matmul(codes, codes, transpose_a=True) + firmness
+        residuals = target - tf.gather(start, history.items, batch_dims=1)
+        step = tf.linalg.solve(gram, tf.matmul(codes, residuals[..., None], transpose_a=True))[..., 0]
+        return start + tf.matmul(step, self._codes, transpose_b=True)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         last = self._item.shape[0] - 1

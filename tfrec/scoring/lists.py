@@ -6,14 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import tensorflow as tf
 
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
 from tfrec.data.readers import read_interactions
+from tfrec.data.recency import in_time_order
 from tfrec.data.scale import Scale
 from tfrec.errors import InputError, warn
+from tfrec.scoring.filters import ANY, Filters
 from tfrec.scoring.queries import Queries
 from tfrec.scoring.recommender import Recommender, Top
+from tfrec.scoring.similarity import Similarity
 
 type IdList = Iterable[Any] | str | int
 type Histories = IdList | Mapping[Any, float] | pd.DataFrame | Interactions | None
@@ -96,7 +100,7 @@ def _many_histories(
     # A few ratings may all be equal, and must still be read as ratings.
     events = read_interactions(history, values_are_ratings=seen.rating is not None)
     labels = events.users.values[np.unique(events.user)] if users is None else pd.Index(as_list(users))
-    events = events.take((events.in_row_order() if events.time is None else events).time_order())
+    events = in_time_order(events)
     bounds = np.searchsorted(events.user, np.arange(len(events.users) + 2))
     owners = events.users.locate(labels)
     lengths = bounds[owners + 1] - bounds[owners]
@@ -114,21 +118,34 @@ def _checked(k: Any, most: int) -> int:
     return min(int(k), most)
 
 
-def allowed_items(
-    recommender: Recommender, catalogue: Ids, candidates: IdList | None, exclude: IdList | None
-) -> np.ndarray:
-    """Which items a request may list."""
+def ceiling(
+    recommender: Recommender,
+    catalogue: Ids,
+    groups: pd.Index,
+    candidates: IdList | None,
+    exclude: IdList | None,
+    group: Any,
+) -> tf.Tensor:
+    """The ceiling that these filters give all rows of a request."""
+    if candidates is None and exclude is None and group is None:
+        return recommender.ceilings.default.read_value()
 
-    def mask(ids: IdList, argument: str) -> np.ndarray:
-        places = catalogue.locate(as_list(ids))
-        if n_unknown := int((~recommender.known_items[places]).sum()):
+    def places(ids: IdList | None, argument: str) -> np.ndarray:
+        if ids is None:
+            return np.full((1, 1), ANY, np.int32)
+        found = catalogue.locate(as_list(ids))
+        if n_unknown := int((~recommender.known_items[found]).sum()):
             warn(f"{n_unknown:,} unknown item(s) in {argument} were ignored")
-        return np.bincount(places, minlength=len(catalogue) + 1)[:-1] > 0
+        return np.append(found, len(catalogue)).astype(np.int32)[None]  # so that an empty list allows nothing
 
-    allowed = recommender.candidates
-    if candidates is not None:
-        allowed = allowed & mask(candidates, "candidates")
-    return allowed if exclude is None else allowed & ~mask(exclude, "exclude")
+    position = ANY
+    if group is not None and group != "":
+        if groups.empty:
+            raise InputError("the model has no groups; give it a table of items and a group_column")
+        if (position := int(Ids(groups).locate([group])[0])) == len(groups):
+            warn(f"no item is in the group {group!r}, so the lists are empty")
+    parts = places(candidates, "candidates"), places(exclude, "exclude"), np.array([position], np.int32)
+    return recommender.ceilings.of(Filters(*map(tf.constant, parts)))
 
 
 def recommend(
@@ -136,7 +153,7 @@ def recommend(
     catalogue: Ids,
     asked: Request,
     k: int,
-    allowed: np.ndarray,
+    ceiling: tf.Tensor,
     include_seen: bool | None = None,
     reasons: Reasons | None = None,
 ) -> Iterator[pd.DataFrame]:
@@ -162,7 +179,7 @@ def recommend(
         empty = np.empty((0, k), np.float32)
         ratings = empty if recommender.predicts_ratings else None
         yield frame(0, Top(np.empty((0, k), int), empty, np.empty(0, bool), ratings))
-    for batch, scores in asked.queries.scores(recommender, allowed, include_seen):
+    for batch, scores in asked.queries.scores(recommender, ceiling, include_seen):
         top = recommender.run_top(scores, np.full(batch.stop - batch.start, k, np.int32))
         top = Top(*(None if part is None else part.numpy() for part in top))
         n_popular += int((~top.known).sum())
@@ -172,23 +189,22 @@ def recommend(
 
 
 def similar(
-    catalogue: Ids,
     recommender: Recommender,
-    similarities: Callable[[np.ndarray], np.ndarray],
-    items: Any,
+    similarity: Similarity,
+    catalogue: Ids,
+    items: IdList,
     k: int,
+    ceiling: tf.Tensor,
 ) -> pd.DataFrame:
-    """The `k` candidates with the highest `similarities` to each of `items`."""
-    labels = pd.Index(as_list(items))
+    """The `k` items most like each of `items`."""
+    labels, k = pd.Index(as_list(items)), _checked(k, len(catalogue))
     places = catalogue.locate(labels)
     if not (known := recommender.known_items[places]).all():
         raise InputError(f"the model has not met the item {labels[~known].tolist()[0]!r}")
-    scores = np.where(recommender.candidates, similarities(places), -np.inf)
-    scores[np.arange(len(places)), places] = -np.inf
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : _checked(k, len(catalogue))]
-    scores = np.take_along_axis(scores, best, axis=1)
-    row, place = np.nonzero(np.isfinite(scores))
-    similar = catalogue.values[best[row, place]]
-    return pd.DataFrame(
-        {"item": labels[row], "rank": place + 1, "similar": similar, "score": scores[row, place]}
-    )
+    best, scores = np.empty((len(places), k), np.int32), np.empty((len(places), k), np.float32)
+    for batch in Queries(places).batches(len(catalogue)):
+        alike = recommender.for_items(similarity, tf.constant(places[batch]), ceiling)
+        best[batch], scores[batch] = recommender.top(alike, tf.fill(tf.shape(alike.known), k))[:2]
+    row, place = cells = np.nonzero(best >= 0)
+    columns = {"item": labels[row], "rank": place + 1, "similar": catalogue.values[best[cells]]}
+    return pd.DataFrame(columns | {"score": scores[cells]})

@@ -23,19 +23,20 @@ class Queries:
     stars: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
 
     def scores(
-        self, recommender: Recommender, allowed: np.ndarray, include_seen: bool | None = None
+        self, recommender: Recommender, ceiling: tf.Tensor | None = None, include_seen: bool | None = None
     ) -> Iterator[tuple[slice, Scores]]:
-        """The queries of each batch, and their scores. Unset, `include_seen` is as the model was trained."""
+        """The queries of each batch, and their scores. What is unset is as the model was trained."""
         include_seen = recommender.include_seen if include_seen is None else bool(include_seen)
-        limits = tf.constant(recommender.ceiling(allowed)), tf.constant(include_seen)
-        for batch in self._batches(recommender.n_items):
+        ceiling = recommender.ceilings.default.read_value() if ceiling is None else ceiling
+        limits = ceiling, tf.constant([include_seen])
+        for batch in self.batches(recommender.n_items):
             if self.bounds is None:
                 yield batch, recommender.run_users(self.users[batch], *limits)
             else:
                 history = self._padded(self.bounds[batch.start : batch.stop + 1], recommender.n_items)
                 yield batch, recommender.run_histories(self.users[batch], *history, *limits)
 
-    def _batches(self, n_items: int) -> Iterator[slice]:
+    def batches(self, n_items: int) -> Iterator[slice]:
         """A batch's histories are padded to its longest, so a long history gets few others beside it."""
         fewest = int(np.clip(_MOST_SCORES_A_BATCH // n_items, 1, 128))
         most, start = min(max(_SCORES_A_BATCH // n_items, fewest), 1024 if self.bounds is None else 256), 0

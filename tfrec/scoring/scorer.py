@@ -73,7 +73,7 @@ class Scorer(Holder, abc.ABC):
 
     @abc.abstractmethod
     def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
-        """[n, items] from fresh histories."""
+        """[n, items] from what training knew of `users`, followed by `history`. Either may be nothing."""
 
     @abc.abstractmethod
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
@@ -84,5 +84,5 @@ class Scorer(Holder, abc.ABC):
         return scores
 
     def finish(self, scores: tf.Tensor) -> tf.Tensor:
-        """Scores as users see them. It must keep their order."""
+        """A rating model's scores as ratings. It must keep their order."""
         return scores

@@ -1,5 +1,7 @@
 """Whether a model may go live."""
 
+import os
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from tfrec.data.scale import Scale
 from tfrec.evaluation.figures import CLEARLY
 from tfrec.scoring.queries import Queries
 from tfrec.scoring.scorer import FLOOR
+from tfrec.serving.export import live_extent
 from tfrec.workflows.results import LIST_METRIC, Results
 
 _SAMPLED_USERS = 100
@@ -35,6 +38,15 @@ def objection_to_export(results: Results) -> str | None:
     return "the model is clearly worse than its baseline" if is_worse else None
 
 
+def objection_to_replacing(model: Model, export_dir: str | os.PathLike) -> str | None:
+    """Why `model` should not take the place of the live version in `export_dir`, if there is a reason."""
+    live = live_extent(Path(export_dir))
+    assert model.training_data is not None
+    if live is None or not (shortfalls := model.training_data.extent.shortfalls(live[1])):
+        return None
+    return f"the live version {live[0]} was trained on more or newer data: {'; '.join(shortfalls)}"
+
+
 class Profile(NamedTuple):
     """How a model read its data. It outlives the tested model, to be compared with the refit's."""
 
@@ -51,7 +63,7 @@ def _flaw_in_lists(model: Model) -> str | None:
     users = np.unique(model.seen.user)
     sample = Queries(users[:: max(len(users) // _SAMPLED_USERS, 1)])
     # Seen items stay in, since a user who has met them all rightly gets an empty list.
-    for _, scores in sample.scores(model.recommender, model.recommender.candidates, True):
+    for _, scores in sample.scores(model.recommender, include_seen=True):
         values = np.asarray(scores.values)
         if not (values < np.float32(-FLOOR)).all():
             return "its scores are not finite"

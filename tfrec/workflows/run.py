@@ -44,15 +44,15 @@ class Run:
             max_users=max_test_users,
         )
 
-    def train(self, monitor: Monitor) -> None:
-        """Fit the model that is to be tested."""
+    def train(self, monitor: Monitor, choices: dict[str, Any] | None = None) -> None:
+        """Fit the model that is to be tested. With an earlier run's `choices`, nothing is searched."""
         train, validation, config = self.task.split.train, None, self.config
         if not self.refits:
             fraction = getattr(config, "validation", 0) or TEST_FRACTION
             parts = hold_back(train, fraction, config.seed, config.include_seen)
             train, validation = parts.train, parts.test
         monitor = dataclasses.replace(monitor, watch=watched(self.model, self.task.split))
-        seconds = timed_fit(self.model, train, monitor, validation_data=validation)
+        seconds = timed_fit(self.model, train, monitor, choices, validation)
         self.seconds = {"train_seconds": seconds - sum(self.model.seconds.values())} | self.model.seconds
         self.choices, self.curves = self.model.choices, self.model.curves
 

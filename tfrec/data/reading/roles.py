@@ -24,7 +24,7 @@ def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...], is_p
         raise InputError(f"{table.source} has no rows")
     given = {role: name for role in wanted if (name := options.column(role))}
     found = {
-        role: _given_column(table, role, name)
+        role: given_column(table, role, name)
         for role, name in given.items()
         if name.lower() != "none" or role in _IDS
     }
@@ -45,7 +45,7 @@ def find_roles(table: Table, options: ReadOptions, wanted: tuple[str, ...], is_p
     return {role: found[role] for role in wanted if role in found}
 
 
-def _given_column(table: Table, role: str, given: str) -> str:
+def given_column(table: Table, role: str, given: str) -> str:
     matches = [name for name in table.names if name == given] or [
         name for name in table.names if names.plain(name) == names.plain(given)
     ]

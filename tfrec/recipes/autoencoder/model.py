@@ -71,7 +71,7 @@ class AutoencoderModel(RatingModel):
             return super().candidates()
         # The chance of meeting an item keeps rare ones down, so only those of one user are left out.
         n_users = np.bincount(self.seen.item, minlength=len(self.seen.items))
-        return n_users >= min(2, n_users.max())
+        return n_users >= min(2, int(n_users.max()))
 
     def _train_networks(self, data: Interactions, monitor: Monitor) -> Arrays:
         self._choose(data, monitor)

@@ -17,6 +17,7 @@ from tfrec.models.caser.network import CaserNetwork
 from tfrec.recipes.caser import training
 from tfrec.recipes.caser.config import CaserConfig
 from tfrec.recipes.caser.scorer import CaserScorer
+from tfrec.scoring.recent import AfterRecentItems
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Monitor
 
@@ -68,9 +69,10 @@ class Caser(Model):
     def _warn_of_repeats(self, events: Interactions) -> None:
         """Each repeat is an event of its own."""
 
-    def _scorer(self) -> CaserScorer:
+    def _scorer(self) -> AfterRecentItems:
         known = np.bincount(self.seen.user, minlength=len(self.seen.users)) > 0
-        return CaserScorer(self._trained_network(), self.arrays["last_sequences"], known)
+        last_items = self.arrays["last_sequences"]
+        return AfterRecentItems(CaserScorer(self._trained_network(), last_items, known), last_items)
 
     def _trained_network(self) -> CaserNetwork:
         return load_weights(CaserNetwork.of(self.config, *self.seen.shape), under("network", self.arrays))

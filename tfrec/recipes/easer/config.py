@@ -6,7 +6,7 @@ from tfrec.config import ModelConfig, setting
 from tfrec.errors import InputError
 from tfrec.models.easer.config import EASERSettings
 
-DENSE_UP_TO = 15_000  # items
+DENSE_UP_TO = 10_000  # items
 _USUAL_NEIGHBOURS = 100
 
 
@@ -54,7 +54,9 @@ class EASERConfig(EASERSettings, ModelConfig):
         high=4,
     )
     repeats: float | None = setting(
-        None, "Add this times log(1 + the user's own count of the item) to its score.", low=0
+        None,
+        "Add this times log(1 + the user's own count) to a score; more for items that many return to.",
+        low=0,
     )
 
     @property

@@ -8,6 +8,7 @@ from scipy import sparse
 from tfrec.base.learner import Arrays
 from tfrec.data.ids import Ids
 from tfrec.data.interactions import Interactions
+from tfrec.data.joining import followed_by
 from tfrec.data.recency import ages_and_counts
 from tfrec.data.scale import STARS
 from tfrec.data.splits import positions
@@ -31,36 +32,46 @@ class Terms(NamedTuple):
     value: np.ndarray
 
 
+def _histories_of(queries: Queries, known: Histories) -> Histories:
+    """With a user for each query: what training knew of its user, followed by its fresh history."""
+    seen, owners = known.pairs, Ids(np.arange(len(queries.users)))
+    starts = np.searchsorted(seen.user, np.arange(len(seen.users) + 2))
+    owner = np.repeat(owners.values.to_numpy(np.int32), np.diff(starts)[queries.users])
+    rows = starts[queries.users][owner] + positions(owner)[0]
+    stars = seen.stars(seen.scale)[rows].astype(np.float64)
+    pairs = seen.take(rows).replace(users=owners, user=owner, rating=stars, rating_scale=STARS)
+    ages, counts = (None if values is None else values[rows] for values in (known.ages, known.counts))
+    if queries.bounds is None:
+        return Histories(pairs, ages, counts, known.kept, known.habits)
+
+    owner = np.repeat(owners.values.to_numpy(np.int32), np.diff(queries.bounds))
+    columns = owner, queries.items, queries.stars.astype(np.float64), np.arange(len(owner))
+    events = Interactions(owners, seen.items, *columns, rating_scale=STARS)
+    events = events.take(np.bincount(seen.item, minlength=len(seen.items) + 1)[events.item] > 0)
+    fresh, (fresh_ages, fresh_counts) = events.merged(), ages_and_counts(events)
+    lengths = np.bincount(events.user, minlength=len(owners))
+    ages = np.zeros(len(pairs)) if ages is None else ages + lengths[pairs.user]
+    counts = np.ones(len(pairs)) if counts is None else counts
+    is_replaced = pairs.is_among(fresh)
+    fresh_counts[fresh.is_among(pairs)] += counts[is_replaced]
+    whole = followed_by(pairs.take(~is_replaced), fresh.replace(time=None))
+    ages, counts = np.append(ages[~is_replaced], fresh_ages), np.append(counts[~is_replaced], fresh_counts)
+    return Histories(whole, ages, counts, known.kept, known.habits)
+
+
 class Explainer:
     """Explains the scores of some `queries`."""
 
     def __init__(self, queries: Queries, arrays: Arrays, seen: Interactions, recipe: Recipe) -> None:
         self._arrays, self._weights = arrays, weights_in(arrays)
-        self._sources = [histories_in(arrays, seen)]
-        # A query's row is its user's, or follows the users' if it has a history. -1 is an unknown user's.
-        self._rows = np.where(queries.users < len(seen.users), queries.users, -1)
-        if queries.bounds is not None:
-            fresh = self._fresh_histories(queries, seen)
-            self._rows[fresh.pairs.user] = len(seen.users) + fresh.pairs.user
-            self._sources.append(fresh)
-        blocks = [
-            sparse.hstack([source.features(recipe, arrays["pairs"]), source.bonuses(recipe)])
-            for source in self._sources
-        ]
-        self._entries = sparse.vstack([*blocks, sparse.csr_array((1, blocks[0].shape[1]))], "csr")
-
-    def _fresh_histories(self, queries: Queries, seen: Interactions) -> Histories:
-        assert queries.bounds is not None
-        owners = np.repeat(np.arange(len(queries.users), dtype=np.int32), np.diff(queries.bounds))
-        columns = owners, queries.items, queries.stars.astype(np.float64), np.arange(len(owners))
-        events = Interactions(Ids(np.arange(len(queries.users))), seen.items, *columns, rating_scale=STARS)
-        events = events.take(np.bincount(seen.item, minlength=len(seen.items) + 1)[events.item] > 0)
-        return Histories(events.merged(), *ages_and_counts(events), self._arrays["kept"])
+        histories = _histories_of(queries, histories_in(arrays, seen))
+        parts = histories.features(recipe, arrays["pairs"]), histories.bonuses(recipe)
+        self._entries = sparse.hstack(parts, "csr")
 
     def terms(self, queries: np.ndarray, items: np.ndarray) -> Terms:
         """The terms of the scores that these queries give these items of the catalogue."""
         kept, pairs, n_features = self._arrays["kept"], self._arrays["pairs"], self._weights.shape[0]
-        entries = self._entries[self._rows[queries]].tocoo()
+        entries = self._entries[queries].tocoo()
         score, column = entries.row, np.searchsorted(kept, items)[entries.row]
         # After the features come the bonuses for repeats, of which only the scored item's own counts.
         counts = (entries.col < n_features) | (entries.col - n_features == column)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tfrec.base.learner import Arrays
 from tfrec.data.interactions import Interactions
-from tfrec.data.recency import ages_and_counts
+from tfrec.data.recency import ages_and_counts, in_time_order
 from tfrec.data.splits import Split
 from tfrec.errors import UnsuitableError
 from tfrec.models.easer import pairs as higher_order
@@ -17,7 +17,7 @@ from tfrec.models.easer.inverse import by_users
 from tfrec.models.easer.training import easer
 from tfrec.recipes.easer import search
 from tfrec.recipes.easer.config import EASERConfig
-from tfrec.recipes.easer.features import Histories, most_popular
+from tfrec.recipes.easer.features import Histories, habits_of, most_popular
 from tfrec.recipes.easer.recipe import Recipe, Weights
 from tfrec.recipes.easer.scorer import EASERScorer
 from tfrec.recipes.easer.succession import successions, with_successions
@@ -40,7 +40,7 @@ def weights_in(arrays: Arrays) -> Weights:
 
 def histories_in(arrays: Arrays, seen: Interactions) -> Histories:
     """The known users' histories."""
-    return Histories(seen, arrays.get("ages"), arrays.get("counts"), arrays["kept"])
+    return Histories(seen, arrays.get("ages"), arrays.get("counts"), arrays["kept"], arrays.get("habits"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Fitting:
             else:
                 weights = recipe.solve(X, config.neighbours_for(len(data.items)))
             if recipe.succession:
-                S = successions(data, recipe, kept, weights)
+                S = successions(in_time_order(data), recipe, kept, weights)
                 weights = with_successions(weights, S, recipe.succession)
             bar.update()
         arrays = {"pairs": pairs, "kept": kept}
@@ -130,7 +130,10 @@ class Fitting:
         recipe, arrays = self.recipe, {}
         if recipe.recency or recipe.repeats:
             ages, counts = ages_and_counts(events)
-            arrays = {"counts": counts} | ({"ages": ages} if events.has_order() else {})
+            if recipe.recency and events.has_order():
+                arrays["ages"] = ages
+            if recipe.repeats:
+                arrays |= {"counts": counts, "habits": habits_of(events.merged(), counts)}
         if recipe.season and events.has_dates:
             arrays["seasons"] = recipe.seasons(events)
         return arrays

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfrec.base import titles
+from tfrec.base import item_table
 from tfrec.base.learner import Arrays
 from tfrec.base.model import Model
 from tfrec.base.signatures import takes
@@ -85,14 +85,9 @@ class EASER(Model):
     def candidates(self) -> np.ndarray:
         return super().candidates() & (np.bincount(self.arrays["kept"], minlength=len(self.seen.items)) > 0)
 
-    def _similarities(self, items: np.ndarray) -> np.ndarray:
-        kept, weights = self.arrays["kept"], np.full((len(items), len(self.seen.items)), -np.inf, np.float32)
-        is_kept = np.isin(items, kept)
-        rows = self.B[np.searchsorted(kept, items[is_kept])]
-        if not isinstance(rows, np.ndarray):
-            rows = np.where(rows.toarray() == 0, -np.inf, rows.toarray())
-        weights[np.ix_(is_kept, kept)] = rows
-        return weights
+    @property
+    def _similarity(self) -> Any:
+        return self.recommender.scorer
 
     def explain(self, item: Any, user: Any = None, history: lists.Histories = None) -> pd.DataFrame:
         """The terms of `item`'s score for a user or a history, largest first.
@@ -108,7 +103,7 @@ class EASER(Model):
         terms = self._explainer(asked).terms(np.arange(1), target)
         seconds = [None if second < 0 else self.items[second] for second in terms.paired_with]
         columns = {"item": self.items[terms.item], "paired_with": pd.Series(seconds, dtype=object)}
-        return titles.titled(pd.DataFrame(columns | {"contribution": terms.value}), "item", self.titles)
+        return item_table.titled(pd.DataFrame(columns | {"contribution": terms.value}), "item", self.titles)
 
     def _explainer(self, queries: Queries) -> Explainer:
         return Explainer(queries, self.arrays, self.seen, self._fitting.recipe)

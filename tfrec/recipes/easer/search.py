@@ -1,16 +1,16 @@
 """What validation data chooses for EASE. Only the penalty, the normalisation and the inputs need a solve."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 
-from tfrec.data.recency import ages_and_counts
+from tfrec.data.recency import ages_and_counts, in_time_order
 from tfrec.data.splits import Split
 from tfrec.evaluation.validation import RankingValidation
 from tfrec.recipes.easer.config import EASERConfig
-from tfrec.recipes.easer.features import Histories, most_popular
+from tfrec.recipes.easer.features import Histories, habits_of, most_popular
 from tfrec.recipes.easer.recipe import Recipe, Weights
 from tfrec.recipes.easer.succession import successions, with_successions
 from tfrec.recipes.search import climb
@@ -20,12 +20,13 @@ from tfrec.sparse.gram import gram
 FIRST_LAMBDA = 150.0
 _LAMBDAS = (2, 5, 12, 30, 70, 150, 300, 600, 1200, 2500, 5000, 12000, 30000)
 _LADDERS = {
-    "repeats": (0, 0.1, 0.3, 1, 3),
+    "repeats": (0, 0.1, 0.3, 0.7, 2),
     "season": (0, 0.5, 1, 1.5),
     "recency": (0, 1 / 32, 1 / 8, 1 / 2, 2, 8),
     "succession": (0, 0.1, 0.3, 1, 3),
 }
 _NORMALISED = {"user_damping": 0.3, "count_penalty": 0.7}
+_COUNT_PENALTIES = (0.3, 0.7, 1.5, 3)
 _INTERESTED = {"interest": 0.5, "dislike": 0.0}
 
 _PLAIN_TRIAL_ITEMS = 3000
@@ -45,15 +46,16 @@ class Trials:
         n_neighbours: int,
         on_solve: Callable[[], object],
     ) -> None:
-        self._train, self._n_neighbours, self._on_solve = part.train, n_neighbours, on_solve
-        pairs = part.train.merged()
+        self._train, self._n_neighbours, self._on_solve = in_time_order(part.train), n_neighbours, on_solve
+        pairs, (ages, counts) = part.train.merged(), ages_and_counts(self._train)
         self._kept = most_popular(pairs.likes().matrix(), min(n_items, config.max_items or n_items))
-        self._histories = Histories(pairs, *ages_and_counts(part.train), self._kept)
+        self._histories = Histories(pairs, ages, counts, self._kept, habits_of(pairs, counts))
         targets = part.test.merged().targets(pairs.scale)
         self.validation = RankingValidation(part.train, targets, config.seed, self._kept, config.include_seen)
         self._solved: dict[Recipe, Weights] = {}
         self.best: Recipe | None = None  # its weights are kept beside the latest
-        self.figures, self._successions = cache(self._figures), lru_cache(2)(self._successions_under)
+        self._followed: tuple[object, sparse.csr_array] | None = None
+        self.figures = cache(self._figures)
 
     def _weights(self, recipe: Recipe) -> Weights:
         if recipe not in self._solved:
@@ -63,13 +65,20 @@ class Trials:
             self._on_solve()
         return self._solved[recipe]
 
-    def _successions_under(self, recipe: Recipe) -> sparse.csr_array:
-        return successions(self._train, recipe, self._kept, self._weights(recipe))
+    def _successions(self, recipe: Recipe) -> sparse.csr_array:
+        """They depend on the inputs alone and, under sparse weights, on which entries those have."""
+        key = recipe.for_solve() if self._n_neighbours else (recipe.dislike, recipe.interest)
+        if self._followed is None or self._followed[0] != key:
+            self._followed = (
+                key,
+                successions(self._train, recipe, self._kept, self._weights(recipe.for_solve())),
+            )
+        return self._followed[1]
 
     def _figures(self, recipe: Recipe) -> dict[str, float]:
         B = self._weights(recipe.for_solve())
         if recipe.succession:
-            B = with_successions(B.copy(), self._successions(recipe.for_solve()), recipe.succession)
+            B = with_successions(B.copy(), self._successions(recipe), recipe.succession)
         features = self._histories.features(recipe)
         bonuses = self._histories.bonuses(recipe) if recipe.repeats else None
         seasons = recipe.seasons(self._train)[self._kept] if recipe.season else None
@@ -136,6 +145,8 @@ def choose(
         # The penalty on counts takes over a part of lambda_b's work.
         lower = _LAMBDAS[max(_LAMBDAS.index(int(best.lambda_b)) - 1, 0)]
         keep(max(best, best.changed(**normalised, lambda_b=float(lower)), key=quality))
+        if "count_penalty" in normalised and best.count_penalty:
+            climb_ladder("count_penalty", _COUNT_PENALTIES)
         climb_ladder("lambda_b", _LAMBDAS)
     tune_scoring()
     return best

@@ -15,9 +15,9 @@ def successions(
 ) -> sparse.csr_array:
     """S_ij over the items `kept`: how often j closely follows i, over the root of both their counts.
 
-    An event d places later counts 1 / d of its input. If `within` is sparse, S has only its entries.
+    `events` are sorted by user and time. One that is d places later counts 1 / d of its input.
+    If `within` is sparse, S has only its entries.
     """
-    events = events.take((events.in_row_order() if events.time is None else events).time_order())
     column = np.full(len(events.items), -1, np.int32)
     column[kept] = np.arange(len(kept))
     item, inputs = column[events.item], np.maximum(recipe.inputs(events), 0)

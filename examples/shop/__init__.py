@@ -1,0 +1,1 @@
+"""A shop, from its raw export to TF Serving."""
