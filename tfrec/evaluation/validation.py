@@ -8,11 +8,9 @@ from tfrec.data.interactions import Interactions
 from tfrec.evaluation import metrics
 from tfrec.evaluation.ranking import batches_of, rank_targets
 
-_USERS = 3000
-
 
 class RankingValidation:
-    """The `targets` of a sample of the users in `train`, ranked among `items` (all by default).
+    """The `targets` of a sample of `n_users` users in `train`, ranked among `items` (all by default).
 
     Without `include_seen`, what a user met in `train` is neither ranked nor a target.
     """
@@ -24,6 +22,7 @@ class RankingValidation:
         seed: int,
         items: np.ndarray | None = None,
         include_seen: bool = False,
+        n_users: int = 3000,
     ) -> None:
         columns = slice(None) if items is None else items
         self._seen, self._include_seen = train.matrix()[:, columns], include_seen
@@ -32,7 +31,7 @@ class RankingValidation:
             wanted = wanted > self._seen
         is_known = np.bincount(train.user, minlength=len(train.users)) > 0
         users = np.flatnonzero(is_known & (np.diff(wanted.indptr) > 0))
-        self._users = np.sort(np.random.default_rng(seed).permutation(users)[:_USERS])
+        self._users = np.sort(np.random.default_rng(seed).permutation(users)[:n_users])
         self._rows, self._items = wanted[self._users].nonzero()
 
     def __len__(self) -> int:
