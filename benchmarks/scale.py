@@ -60,7 +60,7 @@ def agreement(name: str, **settings: Any) -> dict[str, float]:
 # An epoch is five iterations for GLocal-K and ten for AutoRec.
 _GLOCALK = partial(whole_job, "glocalk", ML_10M, preset="official", epoch_p=2, epoch_f=2)
 _AUTOREC = partial(whole_job, "autorec", ML_10M, preset="official", max_iter=20)
-_CASER = partial(whole_job, "caser", validation=0, embedding_updates="lazy", T=1)
+_CASER = partial(whole_job, "caser", validation=0, embedding_updates="lazy")
 
 if __name__ == "__main__":
     run_cases(

@@ -95,14 +95,12 @@ def test_gradients_and_five_adam_steps(case):
     batches = Batches(Windows(seen, config.L, config.T), SigmoidLoss(seen.matrix(), config), config, 0)
     trainer = CaserTrainer(network, batches, config, Cluster())
     batch = {key: tf.constant(value, tf.int32) for key, value in case.batch.items()}
-    _, gradients, rows = trainer.gradients(batch)
+    _, gradients, rows = trainer.gradients(batch, {})
     for name, wanted in under("network", case.imported("grad").arrays).items():
         found = gradients[name]
         found = tf.math.unsorted_segment_sum(found, rows[name], len(wanted)) if name in rows else found
         assert_close(found, wanted, label=name)
-    losses = [
-        trainer.steps(tf.constant(1), {key: value[None] for key, value in batch.items()}) for _ in range(5)
-    ]
+    losses = [trainer.steps(1, {key: value[None] for key, value in batch.items()}, {}) for _ in range(5)]
     assert_close(losses, case.recorded["step_loss"])
     for name, wanted in under("network", case.imported("after_5_steps").arrays).items():
         assert_close(network.named_weights()[name], wanted, label=name)
@@ -135,7 +133,7 @@ def test_inclusion_probabilities(weights, n):
 def test_an_epoch_has_each_window_once_and_masks_seen_items(samples):
     data = tfrec.read_interactions(events())
     config = tfrec.Caser(loss="softmax", softmax_samples=samples, batch_size=1000).config
-    batches = new_trainer(data, config, Cluster()).batches
+    batches = new_trainer(data.take(data.time_order()), config.L, config, Cluster()).batches
     ((n, chunk),) = batches.epoch(0)
     assert (chunk["targets"][:n, :, -1] > 0).sum() == len(batches.windows)
     assert all(len(set(step)) == (samples or 120) for step in chunk["negatives"])
@@ -147,7 +145,7 @@ def test_lazy_adam_is_dense_adam_on_the_rows_that_are_read():
     rows, gradient = tf.constant([3, 1, 3]), tf.constant([[1.0], [2.0], [-4.0]])
     tables = [tf.Variable(tf.ones([5, 1])) for _ in range(2)]
     for table, lazy in zip(tables, (set(), {"table"}), strict=True):
-        adam = Adam({"table": table}, 0.1, 0.5, lazy)
+        adam = Adam.start({"table": table}, 0.1, 0.5, lazy)
         for scale in (1, 3):
             adam.apply({"table": gradient * scale}, {"table": rows})
     assert_close(tables[1].numpy()[[1, 3]], tables[0].numpy()[[1, 3]])
@@ -159,7 +157,9 @@ def test_lazy_adam_is_dense_adam_on_the_rows_that_are_read():
     [
         {"nv": 0, "nh": 0, "loss": "sigmoid", "negatives_per": "target"},
         {"nv": 0, "use_user": False, "embedding_updates": "lazy", "softmax_samples": 40},
-        {"nh": 0, "L": 1, "T": 1, "drop": 0.0},
+        {"nh": 0, "L": 1, "T": 1, "drop": 0.0, "architecture": "paper"},
+        {"nv": 0, "T": 2, "embedding_updates": "lazy"},
+        {"nh": 0, "nv": 1, "L": 1, "window": 1, "drop": 0.0},
     ],
 )
 def test_every_form_learns(settings):

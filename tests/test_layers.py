@@ -26,6 +26,7 @@ def local(x):
         (local, (1, 3)),
         (lambda x: layers.HorizontalConv(3, "tanh")(x), (4, 6)),
         (lambda x: layers.VerticalConv(2)(x), (4, 6)),
+        (lambda x: layers.CausalVerticalConv(2, 3)([x, keras.ops.ones_like(x[:, :2, 0]) * 2]), (4, 6)),
     ],
 )
 def test_a_layer_trains_and_survives_a_save_in_someone_elses_model(build, shape, tmp_path):

@@ -24,15 +24,20 @@ def losses_and_gradients():
             point = objective(flatten(rig.network.trainable_variables))
             found |= {f"{stage.name} loss": point.loss, f"{stage.name} gradient": point.gradient}
             found[f"{stage.name} predictions"] = rig.predictions(point)
-    for loss, updates in (("sigmoid", "dense"), ("softmax", "lazy")):
-        model = tfrec.Caser(**QUICK["caser"], loss=loss, embedding_updates=updates)
-        trainer = new_trainer(data, model.config, cluster)
+    for label, settings in {
+        "sigmoid": {"loss": "sigmoid"},
+        "softmax": {"loss": "softmax", "embedding_updates": "lazy"},
+        "causal": {},
+    }.items():
+        config = tfrec.Caser(**QUICK["caser"], **settings).config
+        trainer = new_trainer(data.take(data.time_order()), 5, config, cluster)
         batch = {name: tf.constant(array[0]) for name, array in next(trainer.batches.epoch(0))[1].items()}
+        masks = trainer.batches.masks(0, trainer.network)
         value, gradients, _ = cluster.compile(
-            lambda batch, trainer=trainer: cluster.run(trainer.gradients, batch)
-        )(batch)
-        found |= {f"{loss} loss": value, f"{loss} gradient": flatten(tf.nest.flatten(gradients))}
-        found[f"{loss} epoch"] = trainer.epoch(0)["loss"]
+            lambda *inputs, trainer=trainer: cluster.run(trainer.gradients, *inputs)
+        )(batch, masks)
+        found |= {f"{label} loss": value, f"{label} gradient": flatten(tf.nest.flatten(gradients))}
+        found[f"{label} epoch"] = trainer.epoch(0)["loss"]
     return found
 
 

@@ -1,6 +1,7 @@
 """Keras layers for your own models. On dense input they use TensorFlow ops only. They survive a save."""
 
 from tfrec.layers import activations as activations  # registers them with Keras
+from tfrec.layers.causal_vertical_conv import CausalVerticalConv
 from tfrec.layers.global_conv import GlobalConv
 from tfrec.layers.global_kernel import GlobalKernel
 from tfrec.layers.horizontal_conv import HorizontalConv
@@ -11,6 +12,7 @@ from tfrec.layers.vertical_conv import VerticalConv
 from tfrec.sparse.matrix import SparseMatrix as SparseMatrix
 
 __all__ = [
+    "CausalVerticalConv",
     "GlobalConv",
     "GlobalKernel",
     "HorizontalConv",

@@ -7,9 +7,15 @@ import numpy as np
 from tfrec.data.windows import Windows
 from tfrec.models.caser.config import CaserSettings
 from tfrec.models.caser.loss import Chunk, Loss
+from tfrec.models.caser.network import CaserNetwork
 
 _CHUNK_BYTES = 2**24
-_MASKS = 2**11
+N_MASKS = 2**11
+
+
+def mask_pool(rng: np.random.Generator, width: int, drop: float) -> np.ndarray:
+    """[N_MASKS, width] dropout masks. Picking one at random costs a window far less than drawing one."""
+    return (rng.random((N_MASKS, width), np.float32) >= drop) / np.float32(1 - drop)
 
 
 class Batches:
@@ -23,10 +29,10 @@ class Batches:
         step_bytes = self._size * (loss.n_negatives + 16 * (settings.L + settings.T))
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, self._n_steps))
 
-    def masks(self, number: int, n_features: int) -> np.ndarray:
-        """Epoch `number`'s dropout masks. Picking one at random costs a window far less than drawing one."""
+    def masks(self, number: int, network: CaserNetwork) -> Chunk:
+        """Epoch `number`'s dropout masks."""
         rng = np.random.default_rng([self._seed, number, 1])
-        return (rng.random((_MASKS, n_features), np.float32) >= self._drop) / np.float32(1 - self._drop)
+        return {"masks": mask_pool(rng, network.n_features, self._drop)}
 
     def epoch(self, number: int) -> Iterator[tuple[int, Chunk]]:
         """How many of a chunk's steps count, and the chunk. They follow from the number and the seed."""
@@ -39,5 +45,5 @@ class Batches:
             is_real = (places < len(shuffled))[..., None]
             chunk = {"users": users, "sequences": sequences, "targets": targets * is_real}
             chunk |= draw_negatives(users, is_real)
-            chunk["masks"] = rng.integers(_MASKS, size=shape, dtype=np.int32)
+            chunk["masks"] = rng.integers(N_MASKS, size=shape, dtype=np.int32)
             yield min(self._chunk_steps, self._n_steps - step), chunk

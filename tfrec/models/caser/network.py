@@ -39,6 +39,8 @@ class CaserNetwork(keras.Model):
         TensorShape([1, 21])
     """
 
+    output_table = "W2"
+
     def __init__(
         self,
         n_users: int,
@@ -119,6 +121,10 @@ class CaserNetwork(keras.Model):
                 0, self.fc1(self.dropout(features, training=training) if keep is None else features * keep)
             )
         return tf.concat(parts, axis=1)
+
+    def query_after(self, sequences: tf.Tensor, rows: dict[str, tf.Tensor]) -> tf.Tensor:
+        """`query`, for scoring. Padding has an embedding as any item does, so `rows` say everything."""
+        return self.query(rows)
 
     def call(self, inputs: list[tf.Tensor], training: bool = False) -> tf.Tensor:
         ids = dict(zip(("user_embeddings", "item_embeddings"), inputs, strict=True))

@@ -1,5 +1,6 @@
 """`tfrec.Caser`."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,11 +13,10 @@ from tfrec.base.weights import copy_weights, load_weights, weights_of
 from tfrec.data.interactions import Interactions
 from tfrec.data.windows import Windows
 from tfrec.errors import UnsuitableError
-from tfrec.evaluation.validation import RankingValidation
-from tfrec.models.caser.network import CaserNetwork
-from tfrec.recipes.caser import training
 from tfrec.recipes.caser.config import CaserConfig
 from tfrec.recipes.caser.scorer import CaserScorer
+from tfrec.recipes.caser.training import Network, input_length, new_network, new_trainer
+from tfrec.recipes.caser.trials import Trials, stage_name
 from tfrec.scoring.recent import AfterRecentItems
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Monitor
@@ -25,7 +25,8 @@ from tfrec.training.monitor import Monitor
 class Caser(Model):
     """Ranks the next items with Caser (Tang and Wang, WSDM 2018), from events in time order.
 
-    The network is `tfrec.models.caser.network.CaserNetwork`. `CaserConfig` describes each setting.
+    The paper's network is `tfrec.models.caser.network.CaserNetwork`. On your own data it is tfrec's own
+    `tfrec.recipes.caser.network.CausalCaserNetwork`. `CaserConfig` describes each setting.
 
     Example:
         >>> model = Caser().fit(tfrec.load_dataset("ml-1m", protocol="sequences").train)  # doctest: +SKIP
@@ -51,19 +52,39 @@ class Caser(Model):
         return data.as_clicks()
 
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
-        config = self.config
-        if config.validation and "epochs" not in self.choices:
-            part = self._validation_part(data, config.validation, config.seed)
-            validation = RankingValidation(
-                part.train, part.test.targets(), config.seed, None, config.include_seen
-            )
-            if len(validation):
-                self.choices["epochs"] = training.choose_epochs(part.train, validation, config, monitor)
-        network = training.train(data, self.choices.get("epochs", config.n_iter), config, monitor)
-        return prefixed("network", weights_of(network))
+        length = input_length(data, self.config)
+        networks = self._choose(data, length, monitor) if self.config.validation and not self.choices else []
+        if not networks:
+            events = data.take(data.time_order())
+            members = [self.choices, *self.choices.get("companions", [])]
+            for number, chosen in enumerate(members):
+                changes = {name: chosen[name] for name in ("seed", "drop", "T") if name in chosen}
+                trainer = new_trainer(events, length, replace(self.config, **changes), monitor.cluster)
+                monitor.train(
+                    stage_name("training", number), trainer, chosen.get("epochs", self.config.n_iter)
+                )
+                networks.append(trainer.network)
+        # The width of the sequences is all that `_histories` needs of them.
+        arrays = {"last_sequences": np.zeros((0, length), np.int32)}
+        for number, network in enumerate(networks):
+            arrays |= prefixed(stage_name("network", number), weights_of(network))
+        return arrays
+
+    def _choose(self, data: Interactions, length: int, monitor: Monitor) -> list[Network]:
+        """Make the choices. Return the chosen networks if they were trained on all of `data`."""
+        part = self._validation_part(data, self.config.validation, self.config.seed)
+        blend = Trials(part.train, part.test.targets(), length, self.config).run(monitor)
+        if blend:
+            first, *companions = (member.choices for member in blend)
+            self.choices = first | ({"companions": companions} if companions else {})
+        return [member.network for member in blend] if part.train is data else []
+
+    @property
+    def _length(self) -> int:
+        return self.arrays["last_sequences"].shape[1]
 
     def _histories(self, events: Interactions) -> Arrays:
-        windows = Windows(events.take(events.time_order()), self.config.L, 1)
+        windows = Windows(events.take(events.time_order()), self._length, 1)
         return {"last_sequences": windows.last_sequences()}
 
     def _warn_of_repeats(self, events: Interactions) -> None:
@@ -72,44 +93,57 @@ class Caser(Model):
     def _scorer(self) -> AfterRecentItems:
         known = np.bincount(self.seen.user, minlength=len(self.seen.users)) > 0
         last_items = self.arrays["last_sequences"]
-        return AfterRecentItems(CaserScorer(self._trained_network(), last_items, known), last_items)
+        return AfterRecentItems(CaserScorer(self._trained_networks(), last_items, known), last_items)
 
-    def _trained_network(self) -> CaserNetwork:
-        return load_weights(CaserNetwork.of(self.config, *self.seen.shape), under("network", self.arrays))
+    def _new_network(self) -> Network:
+        config = replace(self.config, drop=self.choices.get("drop", self.config.drop))
+        return new_network(config, self.seen.shape, self._length)
+
+    def _trained_networks(self) -> tuple[Network, ...]:
+        names = [key.removesuffix("/b2") for key in sorted(self.arrays) if key.endswith("/b2")]
+        return tuple(load_weights(self._new_network(), under(name, self.arrays)) for name in names)
 
     @cached_property
-    def network(self) -> CaserNetwork:
-        """The trained network, as the same Keras model each time. Catalogue item i is its item i + 1.
+    def networks(self) -> tuple[Network, ...]:
+        """The trained networks, best first. The model's scores are the mean of theirs."""
+        return self._trained_networks()
+
+    @property
+    def network(self) -> Network:
+        """The first of `networks`, as the same Keras model each time. Catalogue item i is its item i + 1.
 
         Training it further does not change this model. `with_network` makes a model of the result.
         """
-        return self._trained_network()
+        return self.networks[0]
 
-    @property
-    def networks(self) -> tuple[CaserNetwork]:
-        """`network` alone, since this model is no blend."""
-        return (self.network,)
+    def network_inputs(self) -> np.ndarray | list[np.ndarray]:
+        """Each user's last items, after their numbers for the paper's network: the inputs of `predict`."""
+        sequences = self.arrays["last_sequences"].copy()
+        return sequences if self.config.architecture == "causal" else [np.arange(len(sequences)), sequences]
 
-    def network_inputs(self) -> list[np.ndarray]:
-        """Each user's number and last items, on which `network` gives the scores of `predict`."""
-        return [np.arange(len(self.seen.users)), self.arrays["last_sequences"].copy()]
-
-    def with_network(self, network: CaserNetwork) -> Self:
-        """A copy of this model with the weights of `network`."""
-        own = CaserNetwork.of(self.config, *self.seen.shape)
+    def with_network(self, network: Network) -> Self:
+        """A copy of this model with the weights of `network`. A blend keeps its other networks."""
+        own = self._new_network()
         copy_weights(network, own)
         return self._with_arrays(prefixed("network", weights_of(own)))
 
     def item_vectors(self) -> np.ndarray:
-        return self.arrays["network/W2"][1:]
+        return self.arrays[
+            "network/item_embeddings" if self.config.architecture == "causal" else "network/W2"
+        ][1:]
 
     def portrait(self) -> dict[str, Any]:
-        title = "vertical filters, one a row, from the oldest item to the latest"
-        return {title: self.arrays["network/conv_v/kernel"]} if self.config.nv else {}
+        if not self.config.nv:
+            return {}
+        filters = self.arrays["network/conv_v/kernel"]
+        if self.config.architecture == "causal":  # it holds logarithms, from the latest item back
+            filters = np.exp(filters[:, ::-1])
+        return {"vertical filters, one a row, from the oldest item to the latest": filters}
 
     def memory_needed(self, data: Interactions) -> float:
         config, (n_users, n_items) = self.config, data.shape
-        weights = config.d * (n_users + 3 * n_items)
+        rows = n_users + 3 * n_items if config.architecture == "paper" else n_users + 2 * n_items
+        weights = config.d * rows * (config.n_trials(len(data)) if config.validation else 1)
         softmax = min(config.softmax_samples or n_items, n_items) if config.loss == "softmax" else 0
         step = min(config.batch_size, len(data)) * (softmax + config.L * (config.d + config.L * config.nh))
         return 4 * (5 * weights + 6 * step) + 90 * len(data) + 3e8

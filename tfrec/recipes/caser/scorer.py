@@ -1,66 +1,88 @@
-"""Caser's scores: [z, user embedding] . W2 + b2."""
+"""Caser's scores: a query of the history, times each item's key. A blend's are the mean of its networks'."""
+
+from collections.abc import Mapping, Sequence
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tfrec.models.caser.network import CaserNetwork
+from tfrec.recipes.caser.training import Network
 from tfrec.scoring.scorer import History, Scorer, take
 
-_USERS_A_STEP = 2**13
+_USERS_A_STEP = 2**11
 
 
-def queries(network: CaserNetwork, users: np.ndarray, sequences: np.ndarray) -> np.ndarray:
-    """[z, user embedding, 1] of `users`, whose last items are `sequences`."""
-    parts, tables = [], network.table_weights()
-    for start in range(0, len(users), _USERS_A_STEP):
-        part = slice(start, start + _USERS_A_STEP)
-        ids = {"user_embeddings": users[part], "item_embeddings": sequences[part]}
-        parts.append(
-            network.query({name: tf.gather(tables[name].value, ids[name]) for name in ids if name in tables})
-        )
-    return np.pad(np.concatenate(parts), [(0, 0), (0, 1)], constant_values=1)
+def _query(
+    networks: Sequence[Network],
+    tables: Sequence[Mapping[str, tf.Variable]],
+    users: tf.Tensor,
+    sequences: tf.Tensor,
+) -> tf.Tensor:
+    """Each network's query, from its embeddings in `tables`, and then a 1 for the bias."""
+    ids, parts = {"user_embeddings": users, "item_embeddings": sequences}, []
+    for network, own in zip(networks, tables, strict=True):
+        parts.append(network.query_after(sequences, {name: take(own[name], ids[name]) for name in own}))
+    return tf.pad(tf.concat(parts, axis=1), [[0, 0], [0, 1]], constant_values=1)
 
 
-def item_keys(network: CaserNetwork) -> np.ndarray:
-    """[W2, b2] without the padding item."""
-    return np.hstack([network.table_weights()[name].numpy()[1:] for name in ("W2", "b2")])
+def _embeddings(network: Network) -> dict[str, tf.Variable]:
+    return {name: table.value for name, table in network.table_weights().items() if "embeddings" in name}
+
+
+def queries(networks: Sequence[Network], users: np.ndarray, sequences: np.ndarray) -> np.ndarray:
+    """The queries of `users`, whose last items are `sequences`."""
+    tables, starts = [_embeddings(network) for network in networks], range(0, len(users), _USERS_A_STEP)
+    parts = [slice(start, start + _USERS_A_STEP) for start in starts]
+    return np.concatenate([_query(networks, tables, users[part], sequences[part]) for part in parts])
+
+
+def item_keys(networks: Sequence[Network]) -> np.ndarray:
+    """Each network's output weights and then the bias, without the padding item."""
+    weights = [network.table_weights()[network.output_table].numpy() for network in networks]
+    bias = sum(network.table_weights()["b2"].numpy() for network in networks)
+    keys = np.hstack([*weights, bias])[1:]
+    keys /= len(networks)
+    return keys
+
+
+def last_valid(history: History, length: int) -> tf.Tensor:
+    """[n, length]: each history's last valid items, numbered from 1 and padded on the left."""
+    items = tf.pad((history.items + 1) * tf.cast(history.valid, tf.int32), [[0, 0], [length, 0]])
+    latest_first = tf.math.top_k(tf.where(items > 0, tf.range(tf.shape(items)[1]), 0), length).values
+    return tf.gather(items, latest_first[:, ::-1], batch_dims=1)
 
 
 class CaserScorer(Scorer):
-    """Known users' queries are worked out beforehand. Anyone else has the average user's embedding."""
+    """Known users' queries are worked out beforehand. Anyone else has the average user's embedding, if any."""
 
-    def __init__(self, network: CaserNetwork, last_sequences: np.ndarray, known_users: np.ndarray) -> None:
+    def __init__(
+        self, networks: Sequence[Network], last_sequences: np.ndarray, known_users: np.ndarray
+    ) -> None:
         super().__init__()
-        usual = queries(network, np.arange(len(last_sequences)), last_sequences)
-        self._queries, self._keys = self.keep(np.pad(usual, [(0, 1), (0, 0)])), self.keep(item_keys(network))
-        self._network, self._tables = network, {}
-        for name, table in network.table_weights().items():
-            if name == "user_embeddings":
-                rows = np.vstack([table.numpy(), np.zeros(table.shape[1], np.float32)])
+        usual = queries(networks, np.arange(len(last_sequences)), last_sequences)
+        self._queries, self._keys = self.keep(np.pad(usual, [(0, 1), (0, 0)])), self.keep(item_keys(networks))
+        self._length = last_sequences.shape[1]
+        self._networks, self._tables = networks, [_embeddings(network) for network in networks]
+        for tables in self._tables:
+            if "user_embeddings" in tables:
+                rows = np.pad(tables["user_embeddings"].numpy(), [(0, 1), (0, 0)])
                 known = np.append(known_users, False)
                 rows[~known] = rows[known].mean(0)
-                self._tables[name] = self.keep(rows)
-            elif name == "item_embeddings":
-                self._tables[name] = self.keep(table.numpy())
+                tables["user_embeddings"] = self.keep(rows)
+            if "item_embeddings" in tables:
+                tables["item_embeddings"] = self.keep(tables["item_embeddings"].numpy())
 
     def of_users(self, users: tf.Tensor) -> tf.Tensor:
         return tf.matmul(take(self._queries, users), self._keys, transpose_b=True)
 
     def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
-        L, valid = self._network.L, tf.cast(history.valid, tf.int32)
-        place = L - tf.cumsum(valid, axis=1, reverse=True)
-        sequences = tf.reduce_sum(
-            tf.one_hot(place, L, dtype=tf.int32) * ((history.items + 1) * valid)[..., None], 1
-        )
-        ids = {"user_embeddings": users, "item_embeddings": sequences}
-        rows = {name: take(table, ids[name]) for name, table in self._tables.items()}
+        sequences = last_valid(history, self._length)
         # As constants, the filters are rearranged once, when the graph is loaded.
         with tf.init_scope():
-            filters = [(weight, weight.numpy()) for weight in self._network.dense_weights().values()]
+            filters = [(one, one.numpy()) for net in self._networks for one in net.dense_weights().values()]
         with keras.StatelessScope(filters):
-            query = self._network.query(rows)
-        return tf.matmul(tf.pad(query, [[0, 0], [0, 1]], constant_values=1), self._keys, transpose_b=True)
+            query = _query(self._networks, self._tables, users, sequences)
+        return tf.matmul(query, self._keys, transpose_b=True)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(take(self._queries, users) * take(self._keys, items), axis=1)
