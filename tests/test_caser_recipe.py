@@ -166,7 +166,8 @@ def test_fits_of_one_form_share_a_graph_that_holds_no_variable(preset, parts):
     n_graphs = len(steps._GRAPHS)
     other = tfrec.Caser(**settings | {"seed": 1, "learning_rate": 0.1, "drop": 0.1}).fit(parts.train)
     assert len(steps._GRAPHS) == n_graphs
-    assert not any(graph.variables for graph in steps._GRAPHS.values())
+    captured = [tensor for graph in steps._GRAPHS.values() for tensor in graph.captured_inputs]
+    assert tf.resource not in {tensor.dtype for tensor in captured}
     assert not np.array_equal(first.arrays["network/b2"], other.arrays["network/b2"])
 
 
