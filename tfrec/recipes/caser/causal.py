@@ -13,14 +13,12 @@ from tfrec.recipes.caser.stretches import Stretches
 from tfrec.training.cluster import Cluster
 
 _AVERAGED_SHARE = 1 / 8  # of the steps so far
-_MOST_WARM_UP_STEPS = 150
 
 
 class CausalTrainer(StepTrainer):
     """Adam moves a copy of the network's weights, and the network follows as their running average.
 
     The average does what a falling learning rate would, but needs no end: training can stop at any epoch.
-    The rate rises over the first epoch.
     """
 
     def __init__(
@@ -38,8 +36,8 @@ class CausalTrainer(StepTrainer):
 
         self._averages = {name: weight.value for name, weight in network.named_weights().items()}
         weights = {name: tf.Variable(average) for name, average in self._averages.items()}
-        self._rate, l2 = config.learning_rate, config.l2 + config.total_l2 / len(events)
-        adam = Adam.start(weights, self._rate, l2, set(network.table_weights() if lazy else ()))
+        l2 = config.l2 + config.total_l2 / len(events)
+        adam = Adam.start(weights, config.learning_rate, l2, set(network.table_weights() if lazy else ()))
         super().__init__(network, Stretches(events, network.window, config), adam, cluster)
 
     def _places(self, batch: Tensors) -> Tensors:
@@ -60,8 +58,6 @@ class CausalTrainer(StepTrainer):
         return self.batches.loss(queries, scored, rows["b2"], batch, own_positions)
 
     def steps(self, n: int, chunk: Tensors, masks: Tensors) -> float:
-        warm_up = min(self.batches.n_steps, _MOST_WARM_UP_STEPS)
-        self._adam.learning_rate.assign(self._rate * min((int(self._adam.steps) + n / 2) / warm_up, 1.0))
         loss = super().steps(n, chunk, masks)
         share = min(n / (_AVERAGED_SHARE * int(self._adam.steps)), 1.0)
         for name, weight in self._adam.weights().items():

@@ -53,7 +53,7 @@ def last_valid(history: History, length: int) -> tf.Tensor:
 
 
 class CaserScorer(Scorer):
-    """Known users' queries are worked out beforehand. Anyone else has the average user's embedding, if any."""
+    """Known users' queries are worked out beforehand. Other users get the mean user embedding, if any."""
 
     def __init__(
         self, networks: Sequence[Network], last_sequences: np.ndarray, known_users: np.ndarray

@@ -32,7 +32,7 @@ class Stretches:
         self.loss = SampledSoftmax(weights, config.softmax_samples, events.item)
         n_stretches = -(-len(events) // _STRETCH)
         self._size = max(min(config.batch_size // _STRETCH, n_stretches // _FEWEST_STEPS), 1)
-        self.n_steps = -(-n_stretches // self._size)
+        self._n_steps = -(-n_stretches // self._size)
         step_bytes = self._size * _STRETCH * self.loss.n_negatives
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, _CHUNK_STEPS))
 
@@ -45,7 +45,7 @@ class Stretches:
     def epoch(self, number: int) -> Iterator[tuple[int, Chunk]]:
         """How many of a chunk's steps count, and the chunk. They follow from the number and the seed."""
         rng, T = np.random.default_rng([self._config.seed, number]), self._config.T
-        n_events, n_steps = len(self._items), self.n_steps
+        n_events, n_steps = len(self._items), self._n_steps
         # The cuts move from one epoch to the next, and the last stretch runs on into the first events.
         firsts, shift = rng.permutation(n_steps * self._size) * _STRETCH, rng.integers(_STRETCH)
         firsts, draw_rivals = firsts.reshape(n_steps, self._size, 1), self.loss.span_sampler(rng)

@@ -46,15 +46,14 @@ def new_network(config: CaserConfig, shape: tuple[int, int], length: int) -> Net
 def new_trainer(events: Interactions, length: int, config: CaserConfig, cluster: Cluster) -> StepTrainer:
     """An untrained network, and its batches. `events` are sorted by user and time."""
     network = new_network(config, events.shape, length)
-    if config.loss == "softmax":
-        # The scores start as popularity, which Adam would need thousands of steps for.
-        counts = np.log(np.bincount(events.item + 1, minlength=len(events.items) + 1) + 1)
-        network.table_weights()["b2"].assign((counts - counts.mean())[:, None])
     if isinstance(network, CausalCaserNetwork):
         return CausalTrainer(network, events, config, cluster, _is_lazy(config, len(events.items)))
     loss: Loss
     if config.loss == "softmax":
         loss = SoftmaxLoss(events.matrix(), config.softmax_samples, config.include_seen)
+        # The scores start as popularity, which Adam would need thousands of steps for.
+        counts = np.log(np.bincount(events.item + 1, minlength=len(events.items) + 1) + 1)
+        network.table_weights()["b2"].assign((counts - counts.mean())[:, None])
     else:
         loss = SigmoidLoss(events.matrix(), config)
     batches = Batches(Windows(events, config.L, config.T, config.short_windows), loss, config, config.seed)
