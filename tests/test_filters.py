@@ -9,6 +9,8 @@ import pytest
 
 import tfrec
 from tests.support import QUICK, assert_close, events
+from tfrec.data.ids import Ids
+from tfrec.data.readers import read_id_list
 from tfrec.serving import limits
 
 pytestmark = pytest.mark.filterwarnings("ignore::tfrec.errors.DataWarning")
@@ -168,3 +170,9 @@ def test_requests_past_the_limits_fail_clearly_under_a_memory_cap(cpp_loader, tm
     *errors, answer = cpp_loader(exported, [*refused.values(), request(k=2**31 - 1)], spare_bytes=10**9)
     assert [message in error["error"] for message, error in zip(refused, errors, strict=True)] == [True] * 9
     assert len(answer["items"][0]) == n_items
+
+
+def test_a_file_of_ids_may_hold_commas_or_be_csv(tmp_path):
+    (tmp_path / "ids.txt").write_text('Warhammer 40,000\n\n"Up, Up",3\n 7 ,in stock\n')
+    known = Ids(["Warhammer 40,000", "Up, Up", "7"])
+    assert read_id_list(tmp_path / "ids.txt", known) == list(known.values)

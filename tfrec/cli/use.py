@@ -26,7 +26,7 @@ def _ids(typed: tuple[str, ...] | None, catalogue: Ids) -> list[str] | None:
 
 def _listed(typed: tuple[str, ...] | None, file: str | None, catalogue: Ids) -> list[str] | None:
     """The ids of a flag, and those of its file."""
-    return _ids(typed if file is None else (*(typed or ()), *read_id_list(file)), catalogue)
+    return _ids(typed if file is None else (*(typed or ()), *read_id_list(file, catalogue)), catalogue)
 
 
 def _model_for_lists(options: RecommendOptions | SimilarOptions) -> Model:

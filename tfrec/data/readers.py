@@ -2,6 +2,7 @@
 
 import csv
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -81,11 +82,12 @@ def read_item_table(
     return read_settled(source, ReadOptions.create(options), columns)
 
 
-def read_id_list(path: str | os.PathLike) -> list[str]:
-    """The ids in a file that has one on each line, or in the first column of a CSV file."""
+def read_id_list(path: str | os.PathLike, known: Ids) -> list[str]:
+    """The ids in a file with one on each line. A line that is no `known` id stands for its first CSV cell."""
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            ids = [row[0].strip() for row in csv.reader(file, strict=True) if row and row[0].strip()]
-    except (UnicodeError, csv.Error) as error:
-        raise InputError(f"{path} must be UTF-8 text with one id on each line: {error}") from None
-    return ids
+        lines = [line.strip() for line in Path(path).read_text(encoding="utf-8-sig").splitlines()]
+    except UnicodeError:
+        raise InputError(f"{path} must be UTF-8 text, with one id on each line") from None
+    lines = [line for line in lines if line]
+    pairs = zip(lines, known.find(lines) >= 0, strict=True)
+    return [line if is_known else next(csv.reader([line]))[0].strip() for line, is_known in pairs]
