@@ -28,7 +28,7 @@ def peak_gb() -> float:
 
 def estimated_gb(model: Any, train: Any) -> float:
     """The peak that a fit on `train` expects."""
-    return (in_use() + model.planned(train).memory_needed(train)) / GB
+    return (in_use() + model.configured_for(train).memory_needed(train)) / GB
 
 
 def output_of(*command: Any) -> str:

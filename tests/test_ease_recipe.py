@@ -79,7 +79,7 @@ def test_lists_histories_pairs_explanations_and_the_export_agree(form, cpp_loade
         totals = [model.explain(item, **asked)["contribution"].sum() for item in best["item"][::5]]
         assert_close(totals, best["score"][::5])
     assert len(model.similar_items(best["item"][:1], k=5)) == 5
-    assert len(model.portrait()["Strongest positive weights"]) == 8
+    assert len(model.summaries()["Strongest positive weights"]) == 8
 
     history = [str(item) for item in own["item"]]
     requests = [

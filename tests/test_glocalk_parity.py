@@ -93,7 +93,9 @@ def test_real_data(real_data, name):
     }
     assert found == {key: recorded[key] for key in found}
 
-    rig = Rig(tfrec.GLocalK(iter_p=recorded["iter_p"], iter_f=recorded["iter_f"]).planned(train), train)
+    rig = Rig(
+        tfrec.GLocalK(iter_p=recorded["iter_p"], iter_f=recorded["iter_f"]).configured_for(train), train
+    )
     random, variables = np.random.RandomState(7), rig.network.named_weights()
     scales = {"W": 0.05, "b": 0.05, "u": 0.002, "v": 0.002, "conv_kernel": 0.1}
     x = rig.vector(

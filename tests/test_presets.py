@@ -72,7 +72,7 @@ def test_the_width_that_a_refusal_names_fits_the_whole_blend(monkeypatch):
     free = tfrec.GLocalK(preset="best", n_hid=100).memory_needed(data)
     monkeypatch.setattr(memory, "_headrooms", lambda: [free])
     with pytest.raises(tfrec.InputError, match="would fit") as refusal:
-        tfrec.GLocalK(preset="best").planned(data)
+        tfrec.GLocalK(preset="best").configured_for(data)
     n_hid = int(re.search(r"--n_hid=(\d+)", str(refusal.value))[1])
     parts = tfrec.GLocalK(preset="best", n_hid=n_hid).config.parts()
     assert {part.n_hid for part in parts.values()} == {n_hid}

@@ -93,7 +93,7 @@ class Learner(abc.ABC):
                 weight is trained on them. Afterwards they count as part of each user's history.
         """
         events, validation = self._read(data, validation_data)
-        model = self.planned(events)
+        model = self.configured_for(events)
         model.choices, model._validation = copy.deepcopy(choices or {}), validation
         monitor = model._monitor_for(monitor or Monitor(), events)
         model.curves, model.training_data = monitor.curves, TrainingData.of(events)
@@ -108,7 +108,7 @@ class Learner(abc.ABC):
         self.__setstate__(model.__getstate__())
         return self
 
-    def planned(self, data: Interactions) -> Self:
+    def configured_for(self, data: Interactions) -> Self:
         """An unfitted copy with the settings for `data`. Raises if its fit would not fit in memory.
 
         The copy is not refused later, when memory that TensorFlow keeps for reuse would count as taken.

@@ -46,7 +46,7 @@ class Model(Learner):
         )
         return self.seen.matrix().T @ signs
 
-    def portrait(self) -> dict[str, np.ndarray | pd.DataFrame]:
+    def summaries(self) -> dict[str, np.ndarray | pd.DataFrame]:
         """Small matrices and tables, by title, that show in the report what the model has learned."""
         return {}
 

@@ -72,14 +72,14 @@ def _samples(model: Model) -> pd.DataFrame:
 def page(run: Run, results: Results, columns: Iterable[str]) -> str:
     """The report of a run. Ids and titles are escaped, and never reach a picture."""
     model, task, curves = run.model, run.task, run.curves
-    portrait = model.portrait()
-    matrices = {title: part for title, part in portrait.items() if isinstance(part, np.ndarray)}
+    summaries = model.summaries()
+    matrices = {title: part for title, part in summaries.items() if isinstance(part, np.ndarray)}
     figures = {
         "Learning curves": plots.learning_curves(curves) if any(curves.values()) else None,
         "By user and item activity": _activity(task, results),
         "Inside the model": plots.heat_maps(matrices) if matrices else None,
     }
-    tables = {title: part for title, part in portrait.items() if isinstance(part, pd.DataFrame)}
+    tables = {title: part for title, part in summaries.items() if isinstance(part, pd.DataFrame)}
     template = (resources.files(__package__) / "report.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         title=f"{type(model).__name__} on {task.name}",

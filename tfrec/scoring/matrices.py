@@ -38,10 +38,18 @@ class CsrMatrix:
         self._n_columns = matrix.shape[1]
         self._search_steps = int(np.diff(matrix.indptr).max(initial=0)).bit_length()
 
+    def places(self, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """For each entry of `rows`: its row's place among them, and its own place among all entries."""
+        return entries(self._indptr, rows)
+
+    def entries_at(self, places: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The columns and the values of these entries."""
+        return take(self._indices, places), take(self._data, places)
+
     def rows(self, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """For each entry of `rows`: its row's place among them, its column, and its value."""
-        owners, places = entries(self._indptr, rows)
-        return owners, take(self._indices, places), take(self._data, places)
+        owners, places = self.places(rows)
+        return owners, *self.entries_at(places)
 
     def left_product(self, cells: tf.Tensor, values: tf.Tensor, n: tf.Tensor) -> tf.Tensor:
         """As `DenseMatrix.left_product`."""

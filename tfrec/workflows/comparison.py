@@ -119,7 +119,7 @@ def compare_on(
     fitted, seconds, skipped = {}, {}, {}
     for name, model in {**models, **baselines, **biases}.items():
         try:
-            model = model.planned(model.prepare(part.train))  # a copy, so that the losers can be freed
+            model = model.configured_for(model.prepare(part.train))  # a copy, so that the losers can be freed
             seconds[name] = timed_fit(model, part.train, Monitor(progress=progress, name=name))
             fitted[name] = model
         except (InputError, TrainingError) as error:

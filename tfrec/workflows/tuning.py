@@ -53,7 +53,7 @@ class Search:
 
     def __init__(self, model: Model, task: Task) -> None:
         train = model.prepare(task.split.train)
-        config = model.planned(train).config
+        config = model.configured_for(train).config
         self.fixed = model.settings | {"preset": config.preset}
         self.metric = model.headline
         self.trials: list[Trial] = []

@@ -57,7 +57,7 @@ class AutoRec(AutoencoderModel):
     def squashes(self) -> bool:  # type: ignore[override]
         return self.config.output_activation == "sigmoid"
 
-    def portrait(self) -> dict[str, Any]:
+    def summaries(self) -> dict[str, Any]:
         return {
             f"layer {name.removesuffix('/kernel')}: weights (first 60 x 60)": weights[:60, :60]
             for name, weights in under("network", self.arrays).items()

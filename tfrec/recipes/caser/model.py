@@ -132,7 +132,7 @@ class Caser(Model):
             "network/item_embeddings" if self.config.architecture == "causal" else "network/W2"
         ][1:]
 
-    def portrait(self) -> dict[str, Any]:
+    def summaries(self) -> dict[str, Any]:
         if not self.config.nv:
             return {}
         filters = self.arrays["network/conv_v/kernel"]

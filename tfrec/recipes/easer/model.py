@@ -111,7 +111,7 @@ class EASER(Model):
     def _reasons(self, queries: Queries) -> lists.Reasons:
         return functools.partial(self._explainer(queries).reasons, np.array(self.labels(self.items), object))
 
-    def portrait(self) -> dict[str, Any]:
+    def summaries(self) -> dict[str, Any]:
         B: Any = self.B
         tables = {}
         for title, sign, extreme in (("positive", 1, B.max(1)), ("negative", -1, B.min(1))):

@@ -38,7 +38,15 @@ class EASERScorer(Scorer):
         kept, n_items = histories.kept, len(histories.pairs.items)
         assert kept is not None
         self._recipe, self._n_kept, self._keeps_all = recipe, len(kept), len(kept) == n_items
-        self._features = CsrMatrix(histories.features(recipe, pairs), self)
+        features = histories.features(recipe, pairs)
+        self._features = CsrMatrix(features, self)
+        self._ages = None
+        if recipe.recency and histories.ages is not None:
+            # The age of each entry of `features`. A pair of items has none.
+            ages, is_item = np.zeros(features.nnz, np.float32), features.indices < len(kept)
+            has_input = recipe.inputs(histories.pairs) != 0
+            ages[is_item] = histories.matrix((histories.ages + 1) * has_input).data - 1
+            self._ages = self.keep(ages)
         self._weights = (
             DenseMatrix(weights, self) if isinstance(weights, np.ndarray) else CsrMatrix(weights, self)
         )
@@ -46,9 +54,6 @@ class EASERScorer(Scorer):
         self._bonuses = CsrMatrix(histories.bonuses(recipe), self) if recipe.repeats else None
         self._counts = CsrMatrix(histories.matrix(histories.counts), self) if recipe.repeats else None
         self._habits = None if histories.habits is None else self.keep(histories.habits[kept])
-        # One is added to each age, since a sparse matrix holds no zeros.
-        has_ages = recipe.recency and histories.ages is not None
-        self._ages = CsrMatrix(histories.matrix(histories.ages + 1), self) if has_ages else None  # type: ignore[operator]
         self._n_features = weights.shape[0]
         self._seasons = None if seasons is None else self.keep(seasons[kept])
         column = np.full(n_items, len(kept), np.int32)
@@ -83,10 +88,11 @@ class EASERScorer(Scorer):
 
     def _earlier(self, users: tf.Tensor, fresh: _Fresh) -> tuple[tf.Tensor, tf.Tensor]:
         """The users' cells of X and their values, aged by the fresh events, but for the replaced ones."""
-        rows, columns, values = self._features.rows(users)
+        rows, places = self._features.places(users)
+        columns, values = self._features.entries_at(places)
         cells = tf.stack([rows, columns], axis=1)
         if self._ages is not None:
-            ages = tf.nn.relu(self._ages.at(tf.gather(users, rows), columns) - 1)
+            ages = take(self._ages, places)
             values *= self._recipe.fading(ages + tf.gather(fresh.lengths, rows)) / self._recipe.fading(ages)
         # Numbered by first appearance, a cell that is among the fresh ones gets one of their numbers.
         both = tf.cast(tf.concat([fresh.cells, cells], 0), tf.int64)

@@ -29,7 +29,8 @@ _NORMALISED = {"user_damping": 0.3, "count_penalty": 0.7}
 _COUNT_PENALTIES = (0.3, 0.7, 1.5, 3)
 _INTERESTED = {"interest": 0.5, "dislike": 0.0}
 
-_PLAIN_TRIAL_ITEMS = 3000
+_PLAIN_TRIAL_ITEMS = _PLAIN_TRIAL_USERS = 3000
+_TRIAL_USERS = 10_000
 _DENSE_TRIAL_ITEMS, _SPARSE_TRIAL_ITEMS = 4000, 50_000
 _HEAD_SHARE = 0.8  # of the events, which a dense trial's items must hold to stand for all
 _TRIAL_NEIGHBOURS = 100
@@ -51,7 +52,10 @@ class Trials:
         self._kept = most_popular(pairs.likes().matrix(), min(n_items, config.max_items or n_items))
         self._histories = Histories(pairs, ages, counts, self._kept, habits_of(pairs, counts))
         targets = part.test.merged().targets(pairs.scale)
-        self.validation = RankingValidation(part.train, targets, config.seed, self._kept, config.include_seen)
+        n_users = _PLAIN_TRIAL_USERS if config.preset == "official" else _TRIAL_USERS
+        self.validation = RankingValidation(
+            part.train, targets, config.seed, self._kept, config.include_seen, n_users
+        )
         self._solved: dict[Recipe, Weights] = {}
         self.best: Recipe | None = None  # its weights are kept beside the latest
         self._followed: tuple[object, sparse.csr_array] | None = None

@@ -74,7 +74,7 @@ class GLocalK(AutoencoderModel):
         """The notebook scores catalogue entries with no rating by the network too."""
         return not self.config.centre and self.config.preset == "official"
 
-    def portrait(self) -> dict[str, Any]:
+    def summaries(self) -> dict[str, Any]:
         network, pictures = self._autoencoder(0), {}
         inputs = SparseMatrix.of(matrices(self._parts()[0].member.config, self._ratings(), None)[0])
         first_pass = network(inputs, fine_tuning=False, factored=True)
