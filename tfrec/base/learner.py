@@ -3,6 +3,7 @@
 import abc
 import copy
 import dataclasses
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,8 +22,6 @@ from tfrec.training import memory
 from tfrec.training.monitor import Curve, Monitor
 
 type Arrays = dict[str, np.ndarray]
-
-_STATE = ("settings", "config", "choices", "curves", "seconds", "arrays", "training_data", "titles", "groups")
 
 
 class Learner(abc.ABC):
@@ -174,7 +173,9 @@ class Learner(abc.ABC):
         if monitor.checkpoints:
             parts = (part.fingerprint() for part in (events, self._validation) if part is not None)
             identity = repr((self.config.name, self.config.identity(), self.choices, events.scale, *parts))
-        watch = monitor.watch and matched(read_interactions(monitor.watch), events.users, events.items)
+        watch = monitor.watch
+        if watch is not None:
+            watch = matched(read_interactions(watch, values_are_ratings=True), events.users, events.items)
         return dataclasses.replace(monitor, watch=watch).for_fit(identity)
 
     def _warn_of_repeats(self, events: Interactions) -> None:
@@ -204,7 +205,11 @@ class Learner(abc.ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Graphs and Keras models are left out, and are made again from the arrays."""
-        return {name: getattr(self, name) for name in _STATE}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).clear()
