@@ -25,8 +25,9 @@ _LADDERS = {
     "recency": (0, 1 / 32, 1 / 8, 1 / 2, 2, 8),
     "succession": (0, 0.1, 0.3, 1, 3),
 }
-_NORMALISED = {"user_damping": 0.3, "count_penalty": 0.7}
-_COUNT_PENALTIES = (0.3, 0.7, 1.5, 3)
+_NORMALISED = {"user_damping": 0.3, "count_penalty": 1.5}
+# Quality is nearly flat along this ladder, so it is left at its usual best unless the gain is more than noise.
+_COUNT_PENALTIES, _CLEAR_GAIN = (0.3, 0.7, 1.5, 3), 0.005
 _INTERESTED = {"interest": 0.5, "dislike": 0.0}
 
 _PLAIN_TRIAL_ITEMS = _PLAIN_TRIAL_USERS = 3000
@@ -132,9 +133,11 @@ def choose(
         nonlocal best
         best = trials.best = recipe
 
-    def climb_ladder(name: str, ladder: Sequence[float]) -> None:
+    def climb_ladder(name: str, ladder: Sequence[float], least_gain: float = 0.0) -> None:
         rungs = [best.changed(**{name: float(value)}) for value in ladder]
-        keep(rungs[climb(lambda rung: quality(rungs[rung]), rungs.index(best), range(len(rungs)))])
+        keep(
+            rungs[climb(lambda rung: quality(rungs[rung]), rungs.index(best), range(len(rungs)), least_gain)]
+        )
 
     def tune_scoring() -> None:
         for name in (name for name in _LADDERS if name in open_names):
@@ -150,7 +153,7 @@ def choose(
         lower = _LAMBDAS[max(_LAMBDAS.index(int(best.lambda_b)) - 1, 0)]
         keep(max(best, best.changed(**normalised, lambda_b=float(lower)), key=quality))
         if "count_penalty" in normalised and best.count_penalty:
-            climb_ladder("count_penalty", _COUNT_PENALTIES)
+            climb_ladder("count_penalty", _COUNT_PENALTIES, _CLEAR_GAIN)
         climb_ladder("lambda_b", _LAMBDAS)
     tune_scoring()
     return best
