@@ -26,7 +26,7 @@ _LADDERS = {
     "succession": (0, 0.1, 0.3, 1, 3),
 }
 _NORMALISED = {"user_damping": 0.3, "count_penalty": 1.5}
-# Quality is nearly flat along this ladder, so it is left at its usual best unless the gain is more than noise.
+# Quality is nearly flat along this ladder, so it stays at its usual best unless a gain is more than noise.
 _COUNT_PENALTIES, _CLEAR_GAIN = (0.3, 0.7, 1.5, 3), 0.005
 _INTERESTED = {"interest": 0.5, "dislike": 0.0}
 
