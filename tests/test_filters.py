@@ -143,7 +143,7 @@ def test_a_known_users_history_adds_to_what_the_model_knows(model):
         assert (added - usual).abs().mean() < (added - replaced).abs().mean()
     else:
         earlier = dict(zip(own["item"], own["rating"], strict=True))
-        assert_close(added, scores("u7" if isinstance(model, tfrec.Caser) else "", earlier | today))
+        assert_close(added, scores("", earlier | today))
 
 
 def test_requests_past_the_limits_fail_clearly_under_a_memory_cap(cpp_loader, tmp_path):
