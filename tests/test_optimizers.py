@@ -3,10 +3,14 @@ import pkgutil
 import keras
 import numpy as np
 import pytest
+import scipy.optimize
 import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tfrec
 from tests.support import assert_close
+from tfrec.optimizers import line_search
 from tfrec.optimizers.base import Objective
 from tfrec.optimizers.methods import METHODS
 
@@ -44,6 +48,24 @@ def test_divergence_is_an_error(name):
 
 def test_the_native_lbfgs_takes_scipys_steps_beyond_its_memory():
     assert_close(minimize("lbfgs", bowl, 14).x, minimize("scipy", bowl, 14).x, 1e-4)
+
+
+@given(st.integers(0, 10**6))
+def test_the_line_search_tries_the_steps_that_scipy_tries(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(20):
+        centre, height, pace = 10 ** rng.uniform([-3, -3, -1], [3, 1, 1])
+
+        def wavy(x, tried, centre=centre, height=height, pace=pace):
+            tried.append(x := np.sum(x))
+            phase = pace * x / centre
+            loss = (x / centre - 1) ** 4 - height * np.sin(phase)
+            return loss, (4 * (x / centre - 1) ** 3 - height * pace * np.cos(phase)) / centre
+
+        ours, theirs = [], []
+        line_search.search(lambda x, tried=ours: wavy(x, tried), *wavy(0.0, ours), 1.0)
+        scipy.optimize.minimize(wavy, [0.0], (theirs,), "L-BFGS-B", jac=True, options={"maxiter": 1})
+        np.testing.assert_allclose(list(dict.fromkeys(ours)), list(dict.fromkeys(theirs)), 1e-6)
 
 
 def test_rprop_grows_its_step_by_a_fifth():

@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 from scipy.linalg import solve_triangular
-from scipy.optimize._dcsrch import DCSRCH
 
+from tfrec.optimizers import line_search
 from tfrec.optimizers.base import VECTOR, Minimizer, Objective, Point, dot, dots
 
-# L-BFGS-B's constants.
-_LINE_SEARCH = {"ftol": 1e-3, "gtol": 0.9, "xtol": 0.1, "stpmin": 0.0, "stpmax": 1e10}
-_MAX_TRIALS = 20
 _EPSILON = np.finfo(np.float64).eps
 _TERMS = 11
 
@@ -75,29 +72,25 @@ class LBFGS(Minimizer):
         return _combination(np.pad(weights, (0, spare)), [*self._pairs, *[gradient] * (1 + spare)])
 
     def _search(self, direction: tf.Tensor) -> bool:
-        """The More-Thuente line search. Says whether it has moved to a lower point."""
+        """Search along `direction`, and say whether it has moved to a lower point."""
         start = self.point
         slope = dot(start.gradient, direction)
         if not slope < 0:
             return False
-        trial, trial_step, trial_slope = start, 0.0, slope
+        point = start
 
-        def loss(step: float) -> float:
-            nonlocal trial, trial_step, trial_slope
-            trial = start  # frees the last trial before the next is made
-            trial, trial_step = self.objective(_combination([1, step], [start.x, direction])), step
-            trial_slope = dot(trial.gradient, direction)
-            return trial.loss
+        def measure(step: float) -> tuple[float, float]:
+            nonlocal point
+            point = start  # frees the last trial before the next is made
+            point = self.objective(_combination([1, step], [start.x, direction]))
+            return point.loss, dot(point.gradient, direction)
 
-        search = DCSRCH(loss, lambda _: trial_slope, **_LINE_SEARCH)
-        with np.errstate(all="ignore"):
-            search(1.0 if self._pairs else 1 / math.sqrt(-slope), start.loss, slope, _MAX_TRIALS + 1)
-        if not trial.loss < start.loss:
+        last = line_search.search(measure, start.loss, slope, 1.0 if self._pairs else 1 / math.sqrt(-slope))
+        if not point.loss < start.loss:
             return False
-        self.point, rise = trial, trial_slope - slope
+        self.point, step, rise = point, float(last.step), float(last.slope) - slope
         if rise > _EPSILON:
-            s = direction if trial_step == 1 else trial_step * direction
-            self._step = _Step(s, trial_step * rise, start.gradient)
+            self._step = _Step(direction if step == 1 else step * direction, step * rise, start.gradient)
         else:
             self.restore({})
         return True
