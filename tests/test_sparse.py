@@ -13,7 +13,7 @@ from tests.autoencoders import Rig, ratings_of
 from tests.support import assert_close, reference, settings_of
 from tfrec import GLocalK
 from tfrec.layers.global_conv import global_conv
-from tfrec.sparse import kernels, matrix
+from tfrec.sparse import chunked, kernels, matrix
 from tfrec.sparse.convolution import convolve
 from tfrec.sparse.gram import gram
 from tfrec.storage import under
@@ -43,6 +43,23 @@ def test_kernels(tile_rows, seed, rows, columns, width):
     np.testing.assert_array_equal(wanted, everywhere * (X.data != 0))
 
 
+@pytest.mark.parametrize("floats_a_chunk", [50, chunked._FLOATS_A_CHUNK])
+@given(st.integers(0, 10**6), st.integers(1, 12), st.integers(1, 20), st.sampled_from([1, 7, 64]))
+def test_the_chunked_products_of_a_gpu(floats_a_chunk, seed, rows, columns, width):
+    X, rng = random(seed, rows, columns), np.random.default_rng(seed)
+    left, right = rng.random((rows, width), np.float32), rng.random((columns, width), np.float32)
+    pattern = matrix.Pattern(X)
+    with (
+        mock.patch.object(chunked, "_FLOATS_A_CHUNK", floats_a_chunk),
+        mock.patch.object(matrix, "has_gpu", lambda: True),
+    ):
+        values, left, right = map(tf.constant, (X.data, left, right))
+        np.testing.assert_allclose(pattern.multiply(values, right), X @ right.numpy(), 1e-5)
+        np.testing.assert_allclose(pattern.multiply_transposed(values, left), X.T @ left.numpy(), 1e-5)
+        wanted = (left.numpy() @ right.numpy().T)[pattern.rows(), pattern.indices]
+        np.testing.assert_allclose(pattern.sample(left, right), wanted, 1e-5)
+
+
 @cases
 def test_gram(seed, rows, columns, width):
     X, Z = random(seed, rows, columns), random(seed + 1, rows, width)
@@ -61,6 +78,7 @@ def test_convolution(seed, rows, columns, size):
 
 def test_with_a_gpu_training_uses_tensorflow_ops_only(monkeypatch):
     monkeypatch.setattr(matrix, "has_gpu", lambda: True)
+    monkeypatch.setattr(chunked, "_FLOATS_A_CHUNK", 500)
     monkeypatch.setattr(tf, "numpy_function", lambda *_, **__: pytest.fail("left TensorFlow"))
     recorded = reference("glocalk_default")
     rig = Rig(GLocalK(preset="official", **settings_of(recorded)), ratings_of(recorded["train"]))

@@ -17,6 +17,7 @@ from tfrec.data.readers import Data, read_interactions
 from tfrec.data.scale import Scale
 from tfrec.data.splits import Split, validation_split
 from tfrec.errors import InputError, TfrecError, TrainingError, warn
+from tfrec.precision import full_precision
 from tfrec.scoring.scorer import Scorer
 from tfrec.training import memory
 from tfrec.training.monitor import Curve, Monitor
@@ -74,6 +75,7 @@ class Learner(abc.ABC):
         """About how many more bytes a fit on `data` takes at its peak."""
         return 0.0
 
+    @full_precision()
     def fit(
         self,
         data: Data,

@@ -18,6 +18,7 @@ from tfrec.data.readers import Data, read_item_table, read_pairs
 from tfrec.errors import InputError, warn
 from tfrec.forks import refuse_forked_child
 from tfrec.formulas import unguarded
+from tfrec.precision import full_precision
 from tfrec.scoring import lists
 from tfrec.scoring.queries import Queries, pair_scores
 from tfrec.scoring.recommender import Recommender
@@ -57,6 +58,7 @@ class Model(Learner):
         return self._recommender
 
     @cached_property
+    @full_precision()
     def _recommender(self) -> Recommender:
         seen, popularity = self.seen.matrix(), self.popularity()
         return Recommender(

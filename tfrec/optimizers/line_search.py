@@ -72,13 +72,13 @@ def search(measure: Callable[[float], tuple[float, float]], loss: float, slope: 
 
     `measure(step)` gives the loss and slope there. The last trial may be no better than the start.
     """
-    best = Trial(*np.float64([0, loss, slope]))  # NumPy's floats give no error where they overflow
+    best = Trial(*np.array([0, loss, slope]))  # NumPy's floats give no error where they overflow
     other: Trial | None = None
     least_slope, has_turned = _SUFFICIENT_DECREASE * slope, False
     low, high = 0.0, step + _MOST_GROWTH * step
     widths, is_last = [2 * _LONGEST_STEP, _LONGEST_STEP], False
     for _ in range(_MOST_TRIALS):
-        latest = Trial(*np.float64([step, *measure(float(step))]))
+        latest = Trial(*np.array([step, *measure(float(step))]))
         has_fallen = latest.loss <= loss + step * least_slope
         is_at_limit = step == _LONGEST_STEP and latest.slope <= least_slope
         if is_last or (has_fallen and (abs(latest.slope) <= -_CURVATURE * slope or is_at_limit)):

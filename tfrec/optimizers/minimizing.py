@@ -12,6 +12,7 @@ from tfrec.errors import InputError
 from tfrec.optimizers.base import Minimizer, Objective
 from tfrec.optimizers.methods import METHODS
 from tfrec.optimizers.variables import assign, flatten, loss_and_gradient
+from tfrec.precision import full_precision
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Minimization:
         )
         self._function = graph.get_concrete_function(flatten(self._variables))
 
+    @full_precision()
     def run(self, method: str, maxiter: int, corrections: int) -> Result:
         """Start afresh from the variables' values. After an error, they hold those again."""
         for name, value in (("maxiter", maxiter), ("corrections", corrections)):

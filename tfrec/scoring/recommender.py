@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
+from tfrec.precision import full_precision
 from tfrec.scoring.filters import Ceilings
 from tfrec.scoring.scorer import FLOOR, History, Holder, Scorer, entries, take, with_unknown
 from tfrec.scoring.similarity import Similarity
@@ -37,7 +38,7 @@ class Top(NamedTuple):
 
 
 def _graph(function: Callable[..., Any], *inputs: Any) -> Callable[..., Any]:
-    return tf.function(function, autograph=False).get_concrete_function(*inputs)
+    return full_precision()(tf.function(function, autograph=False).get_concrete_function(*inputs))
 
 
 def _places(mask: tf.Tensor) -> tf.Tensor:

@@ -9,9 +9,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.sparse import kernels
-
-_GATHERED_ROWS = 2**16
+from tfrec.sparse import chunked, kernels
 
 
 def has_gpu() -> bool:
@@ -65,16 +63,14 @@ class Pattern:
         return Pattern(places), places.data
 
     @cached_property
-    def _coordinates(self) -> tf.Tensor:
-        return captured(np.stack([self.rows(), self.indices], axis=1).astype(np.int64))
+    def _coordinates(self) -> tuple[tf.Tensor, tf.Tensor]:
+        return captured(self.rows().astype(np.int64)), captured(self.indices.astype(np.int64))
 
     def multiply(self, values: tf.Tensor, dense: tf.Tensor, order: np.ndarray | None = None) -> tf.Tensor:
         """The matrix with these values, taken in this `order`, times `dense`."""
         if has_gpu():
             values = values if order is None else tf.gather(values, captured(order))
-            return tf.sparse.sparse_dense_matmul(
-                tf.SparseTensor(self._coordinates, values, self.shape), dense
-            )
+            return chunked.multiply(*self._coordinates, values, dense, self.shape[0])
         kernel = partial(kernels.multiply, self.indptr, self.indices, order=order)
         return _on_host(kernel, [values, dense], [self.shape[0], dense.shape[1]])
 
@@ -88,15 +84,7 @@ class Pattern:
         if not has_gpu():
             inputs = [left, right] if wanted is None else [left, right, wanted]
             return _on_host(partial(kernels.sample, self.indptr, self.indices), inputs, [len(self)])
-        size = min(_GATHERED_ROWS, max(len(self), 1))
-        chunks = tf.reshape(tf.pad(self._coordinates, [[0, -len(self) % size], [0, 0]]), [-1, size, 2])
-        products = tf.map_fn(
-            lambda at: tf.reduce_sum(tf.gather(left, at[:, 0]) * tf.gather(right, at[:, 1]), axis=1),
-            chunks,
-            fn_output_signature=tf.float32,
-            parallel_iterations=1,
-        )
-        products = tf.reshape(products, [-1])[: len(self)]
+        products = chunked.sample(*self._coordinates, left, right)
         return products if wanted is None else tf.where(wanted != 0, products, 0.0)
 
 

@@ -8,6 +8,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from tfrec.errors import TrainingError
+from tfrec.precision import full_precision
 from tfrec.sparse.gram import gram
 from tfrec.sparse.threads import aligned, each
 
@@ -131,6 +132,7 @@ def error_of(P: np.ndarray, X: sparse.csr_array, ridge: float) -> float:
     return np.abs(P @ residual.astype(P.dtype)).max() / np.abs(solved).max() if unsolved < 0.1 else np.inf
 
 
+@full_precision()
 def ridge_inverse(X: sparse.csr_array, ridge: float, flag: str) -> np.ndarray:
     """P in float32 if that is exact enough, else in float64. `flag` is the setting behind `ridge`."""
     for dtype in (np.float32, np.float64):

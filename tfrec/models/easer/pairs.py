@@ -7,6 +7,7 @@ from scipy import sparse
 from tfrec.errors import InputError
 from tfrec.models.easer.config import EASERSettings
 from tfrec.models.easer.inverse import ridge_inverse
+from tfrec.precision import full_precision
 from tfrec.scoring.scorer import as_tensor
 from tfrec.sparse.gram import gram
 
@@ -35,6 +36,7 @@ def indicators(X: sparse.csr_array, pairs: np.ndarray) -> sparse.csr_array:
     return (liked[:, pairs[:, 0]] * liked[:, pairs[:, 1]]).tocsr().astype(np.float32)
 
 
+@full_precision()
 def admm(X: sparse.csr_array, P: np.ndarray, pairs: np.ndarray, settings: EASERSettings) -> np.ndarray:
     """B on top of D: [items + pairs, items].
 
