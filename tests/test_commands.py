@@ -1,6 +1,5 @@
 import io
 import json
-import signal
 import time
 from pathlib import Path
 
@@ -92,7 +91,7 @@ def test_a_killed_run_resumes_and_refuses_changes(run, data, tmp_path):
     )
     while process.poll() is None and not any(Path("cut/checkpoints").rglob("training.npz")):
         time.sleep(0.01)
-    process.send_signal(signal.SIGKILL)
+    process.kill()
     process.communicate()
     assert "--resume=cut" in run("autorec", *flags, "--output_dir=cut")[2]
     assert "settings have changed" in run("autorec", "--resume=cut", "--seed=1")[2]

@@ -15,6 +15,19 @@ jobs:
         with:
           python-version-file: .python-version
       - run: bash .ci/run
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version-file: .python-version
+      - run: python -m pip install -e ".[test]"
+      - run: python -m pytest
   serving:
     runs-on: ubuntu-latest
     defaults:
