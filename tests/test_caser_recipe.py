@@ -16,6 +16,7 @@ from tfrec.layers import CausalVerticalConv
 from tfrec.layers.products import product
 from tfrec.models.caser import steps
 from tfrec.recipes.caser.stretches import Stretches
+from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import new_network, new_trainer
 from tfrec.training import monitor
 from tfrec.training.cluster import Cluster
@@ -132,7 +133,7 @@ def test_a_new_user_with_a_known_users_history_gets_the_same_list(model):
 
 
 def test_a_blend_is_the_mean_of_its_networks(parts, tmp_path):
-    choices = {"epochs": 1, "companions": [{"epochs": 1, "seed": 5}]}
+    choices = {"epochs": 1, "succession": 40.0, "companions": [{"epochs": 1, "seed": 5}]}
     blend = tfrec.Caser(**SEARCHING).fit(parts.train, choices=choices)
     pairs = parts.train.to_frame()
     cells, inputs = (parts.train.user, parts.train.item + 1), blend.network_inputs()
@@ -142,6 +143,33 @@ def test_a_blend_is_the_mean_of_its_networks(parts, tmp_path):
     assert_close(blend.with_network(blend.networks[1]).predict(pairs), scores[1])
     blend.network.save(tmp_path / "network.keras")
     assert_close(keras.saving.load_model(tmp_path / "network.keras")(inputs).numpy()[cells], scores[0])
+
+
+def test_successors_of_a_worked_case():
+    data = tfrec.Interactions.of([0, 0, 0, 1, 1], [0, 1, 2, 0, 1]).in_row_order()
+    table, S = SuccessorTable.of(data), np.zeros((4, 4))
+    np.add.at(S, (np.arange(4)[:, None], table.items), table.strengths)
+    rare = np.sqrt(22 * 21)
+    assert_close(S[1:, 1:], [[0, 2 / 22, 0.5 / rare], [0, 0, 1 / rare], [0, 0, 0]])
+
+
+def test_a_succession_that_was_seen_twice_is_remembered():
+    first = np.tile(np.arange(300), 3)
+    frame = pd.DataFrame({"user": np.repeat(np.arange(900), 2), "item": np.c_[first, first + 300].ravel()})
+    frame["timestamp"] = frame.index
+    is_later = (frame["user"] >= 600) & (frame["item"] >= 300)
+    model = tfrec.Caser(d=4, n_iter=1, trials=1).fit(frame[~is_later], validation_data=frame[is_later])
+    assert model.choices["succession"] > 0
+    assert list(model.recommend(history=[7], k=1)["item"]) == [307]
+
+
+def test_lists_pairs_and_histories_agree_on_successors(parts):
+    model = tfrec.Caser(**QUICK["caser"], succession=40).fit(parts.train)
+    lists = model.recommend()
+    assert_close(model.predict(lists), lists["score"])
+    frame = parts.train.take(parts.train.time_order()).to_frame()
+    fresh = model.recommend(history=list(frame.query("user == @frame.user[0]")["item"]))
+    assert_close(fresh["score"], lists.query("user == @frame.user[0]")["score"])
 
 
 def test_repeats_are_learned_as_targets():

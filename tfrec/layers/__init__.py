@@ -8,6 +8,7 @@ from tfrec.layers.horizontal_conv import HorizontalConv
 from tfrec.layers.kernel_layer import KernelLayer
 from tfrec.layers.local_kernel import LocalKernel
 from tfrec.layers.sparse_dense import SparseDense
+from tfrec.layers.successors import Successors
 from tfrec.layers.vertical_conv import VerticalConv
 from tfrec.sparse.matrix import SparseMatrix as SparseMatrix
 
@@ -19,5 +20,6 @@ __all__ = [
     "KernelLayer",
     "LocalKernel",
     "SparseDense",
+    "Successors",
     "VerticalConv",
 ]

@@ -104,6 +104,15 @@ def _blocks(
             latest[users[used]] = 0
 
 
+def largest(matrix: sparse.csr_array, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and values of each row's `size` largest entries off the diagonal, padded with -1 and 0."""
+    n = matrix.shape[0]
+    found, values = np.full((n, size), -1, np.int32), np.zeros((n, size), np.float32)
+    identity = _Csr.of(sparse.eye_array(n, dtype=np.float32, format="csr"))
+    over_rows(_strongest, matrix.indptr, identity, _Csr.of(matrix), np.ones(n, np.float32), found, values)
+    return found, values
+
+
 class GramParts:
     """`X` is users by items, in float32. Only the rows of G for its few most popular items are kept."""
 

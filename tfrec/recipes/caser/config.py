@@ -32,6 +32,11 @@ class CaserConfig(CaserSettings, ModelConfig):
     )
     window: int = setting(48, "The most items that the causal network's vertical filters cover.", low=1)
     total_l2: float = setting(0.0, "The causal network adds this, over the number of events, to l2.", low=0)
+    succession: float = setting(
+        0.0,
+        "The causal network adds this times how often an item closely follows the last L to its score.",
+        low=0,
+    )
     loss: str = setting("sigmoid", "sigmoid, as the paper, or softmax.", choices=("sigmoid", "softmax"))
     softmax_samples: int = setting(0, "Items that a step's softmax runs over. 0 is all.", low=0)
     embedding_updates: str | None = setting(
@@ -54,6 +59,9 @@ class CaserConfig(CaserSettings, ModelConfig):
     choose_T: bool = setting(
         False, "With validation, set T by how many targets its users have. Giving --T turns it off."
     )
+    choose_succession: bool = setting(
+        False, "With validation, choose the weight of successions. Giving --succession turns it off."
+    )
     trials: int = setting(
         1, "The most trial runs. Those that improve the validation lists are blended.", low=1
     )
@@ -68,6 +76,8 @@ class CaserConfig(CaserSettings, ModelConfig):
         for name, value in _PAPER_ONLY.items():
             if self.architecture == "causal" and getattr(self, name) != value:
                 raise InputError(f"--{name}={getattr(self, name)} needs --architecture=paper")
+        if self.architecture == "paper" and (self.succession or self.choose_succession):
+            raise InputError("--succession and --choose_succession need --architecture=causal")
 
     def n_trials(self, n_events: int) -> int:
         """How many trial runs data of this size gets."""
@@ -81,5 +91,5 @@ class CaserConfig(CaserSettings, ModelConfig):
         needs_paper = is_official or has_users_alone or overrides.keys() & _PAPER_ONLY.keys()
         architecture = overrides.get("architecture", "paper" if needs_paper else "causal")
         implied = {"architecture": architecture} | (_PAPER_ONLY if architecture == "causal" else {})
-        implied |= {f"choose_{name}": False for name in ("drop", "T") if name in overrides}
+        implied |= {f"choose_{name}": False for name in ("drop", "T", "succession") if name in overrides}
         return super().resolve(implied | dict(overrides), dataset)

@@ -14,10 +14,12 @@ from tfrec.data.interactions import Interactions
 from tfrec.data.windows import Windows
 from tfrec.errors import UnsuitableError
 from tfrec.recipes.caser.config import CaserConfig
-from tfrec.recipes.caser.scorer import CaserScorer
+from tfrec.recipes.caser.scorer import CaserScorer, WithSuccessors
+from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import Network, input_length, new_network, new_trainer
 from tfrec.recipes.caser.trials import Trials, stage_name
 from tfrec.scoring.recent import AfterRecentItems
+from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Monitor
 
@@ -54,8 +56,12 @@ class Caser(Model):
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
         length = input_length(data, self.config)
         networks = self._choose(data, length, monitor) if self.config.validation and not self.choices else []
+        events = data.take(data.time_order())
+        # The width of the sequences is all that `_histories` needs of them.
+        arrays = {"last_sequences": np.zeros((0, length), np.int32)}
+        if weight := self.choices.get("succession", self.config.succession):
+            arrays |= prefixed("successors", SuccessorTable.of(events).times(weight)._asdict())
         if not networks:
-            events = data.take(data.time_order())
             members = [self.choices, *self.choices.get("companions", [])]
             for number, chosen in enumerate(members):
                 changes = {name: chosen[name] for name in ("seed", "drop", "T") if name in chosen}
@@ -64,8 +70,6 @@ class Caser(Model):
                     stage_name("training", number), trainer, chosen.get("epochs", self.config.n_iter)
                 )
                 networks.append(trainer.network)
-        # The width of the sequences is all that `_histories` needs of them.
-        arrays = {"last_sequences": np.zeros((0, length), np.int32)}
         for number, network in enumerate(networks):
             arrays |= prefixed(stage_name("network", number), weights_of(network))
         return arrays
@@ -73,11 +77,15 @@ class Caser(Model):
     def _choose(self, data: Interactions, length: int, monitor: Monitor) -> list[Network]:
         """Make the choices. Return the chosen networks if they were trained on all of `data`."""
         part = self._validation_part(data, self.config.validation, self.config.seed)
-        blend = Trials(part.train, part.test.targets(), length, self.config).run(monitor)
+        trials = Trials(part.train, part.test.targets(), length, self.config)
+        blend = trials.run(monitor)
+        networks = [member.network for member in blend]
         if blend:
             first, *companions = (member.choices for member in blend)
             self.choices = first | ({"companions": companions} if companions else {})
-        return [member.network for member in blend] if part.train is data else []
+            if self.config.choose_succession:
+                self.choices["succession"] = trials.succession(networks)
+        return networks if part.train is data else []
 
     @property
     def _length(self) -> int:
@@ -93,20 +101,31 @@ class Caser(Model):
     def _scorer(self) -> AfterRecentItems:
         known = np.bincount(self.seen.user, minlength=len(self.seen.users)) > 0
         last_items = self.arrays["last_sequences"]
-        return AfterRecentItems(CaserScorer(self._trained_networks(), last_items, known), last_items)
+        scorer: Scorer = CaserScorer(self._trained_networks(), last_items, known)
+        if table := self._successors:
+            scorer = WithSuccessors(scorer, table, last_items[:, -self.config.L :])
+        return AfterRecentItems(scorer, last_items)
 
-    def _new_network(self) -> Network:
+    @property
+    def _successors(self) -> SuccessorTable | None:
+        parts = under("successors", self.arrays)
+        return SuccessorTable(**parts) if parts else None
+
+    def _new_network(self, table: SuccessorTable | None = None) -> Network:
         config = replace(self.config, drop=self.choices.get("drop", self.config.drop))
-        return new_network(config, self.seen.shape, self._length)
+        network = new_network(config, self.seen.shape, self._length, table.items.shape[1] if table else 0)
+        if table and network.successors:
+            network.successors.set_weights(table)
+        return network
 
-    def _trained_networks(self) -> tuple[Network, ...]:
+    def _trained_networks(self, table: SuccessorTable | None = None) -> tuple[Network, ...]:
         names = [key.removesuffix("/b2") for key in sorted(self.arrays) if key.endswith("/b2")]
-        return tuple(load_weights(self._new_network(), under(name, self.arrays)) for name in names)
+        return tuple(load_weights(self._new_network(table), under(name, self.arrays)) for name in names)
 
     @cached_property
     def networks(self) -> tuple[Network, ...]:
         """The trained networks, best first. The model's scores are the mean of theirs."""
-        return self._trained_networks()
+        return self._trained_networks(self._successors)
 
     @property
     def network(self) -> Network:
@@ -122,7 +141,7 @@ class Caser(Model):
         return sequences if self.config.architecture == "causal" else [np.arange(len(sequences)), sequences]
 
     def with_network(self, network: Network) -> Self:
-        """A copy of this model with the weights of `network`. A blend keeps its other networks."""
+        """A copy of this model with the weights of `network`. It keeps its successors and other networks."""
         own = self._new_network()
         copy_weights(network, own)
         return self._with_arrays(prefixed("network", weights_of(own)))

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfrec.layers import CausalVerticalConv, HorizontalConv
+from tfrec.layers import CausalVerticalConv, HorizontalConv, Successors
 from tfrec.layers.products import product
 from tfrec.layers.seeds import seeds, uniform
 
@@ -23,8 +23,9 @@ class CausalCaserNetwork(keras.Model):
 
     With E the normalised embeddings of those items, v is their vertical convolution, and h the horizontal
     convolution of the last `L`. Then [a, g] = W1 [v, h] + c1 and z = normalised(W3 (a * silu(g)) + c3 + v_2),
-    where v_2 is the second filter's sum. The scores are y = Q z + b2, where Q is the same embedding table.
-    Users have no weights. Items are numbered from 1, and 0 is padding.
+    where v_2 is the second filter's sum. The scores are y = Q z + b2, where Q is the same embedding table,
+    plus what `Successors` adds for the last `L` items. Users have no weights. Items are numbered from 1, and
+    0 is padding.
 
     Args:
         n_items: The number of items, without the padding.
@@ -35,6 +36,7 @@ class CausalCaserNetwork(keras.Model):
         nh: The number of horizontal filters of each height. 0 removes that part.
         drop: The dropout rate on E and on [v, h].
         seed: The seed of the starting weights. Unset, they follow `keras.utils.set_random_seed`.
+        n_successors: The entries that `successors` holds for each item. 0 removes that part.
 
     Call arguments:
         inputs: Sequences [batch, window], oldest item first and padded on the left.
@@ -56,11 +58,12 @@ class CausalCaserNetwork(keras.Model):
         nh: int = 16,
         drop: float = 0.2,
         seed: int | None = None,
+        n_successors: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**{"dtype": "float32"} | kwargs)
         sizes = {"n_items": n_items, "window": window, "L": L, "d": d, "nv": nv, "nh": nh}
-        self._arguments: dict[str, Any] = sizes | {"drop": drop, "seed": seed}
+        self._arguments: dict[str, Any] = sizes | {"drop": drop, "seed": seed, "n_successors": n_successors}
         self.window, self.L, self.d, self.nv, self.n_features = window, L, d, nv, nv * d + nh * L
         dtype, start = self.dtype_policy, iter(seeds(seed, 5))
 
@@ -84,6 +87,7 @@ class CausalCaserNetwork(keras.Model):
         horizontal = HorizontalConv(nh, seed=next(start), name="conv_h", dtype=dtype)
         self.conv_h = built(horizontal, L, d) if nh else None
         self.fc1, self.fc2 = dense("fc1", self.n_features, 2 * d), dense("fc2", d, d)
+        self.successors = Successors(n_items + 1, n_successors, dtype=dtype) if n_successors else None
         self.built = True
 
     def table_weights(self) -> dict[str, keras.Variable]:
@@ -96,7 +100,7 @@ class CausalCaserNetwork(keras.Model):
         return {f"{layer.name}/{one.name}": one for layer in layers if layer for one in layer.weights}
 
     def named_weights(self) -> dict[str, keras.Variable]:
-        """All variables."""
+        """All variables that are trained."""
         return self.table_weights() | self.dense_weights()
 
     def _last_items(self, embeddings: tf.Tensor, depths: tf.Tensor) -> tf.Tensor:
@@ -145,7 +149,8 @@ class CausalCaserNetwork(keras.Model):
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         query = self.query_after(inputs, {"item_embeddings": self.embeddings(inputs)}, training)
-        return tf.matmul(query, self.embeddings.embeddings, transpose_b=True) + self.b2[:, 0]
+        scores = tf.matmul(query, self.embeddings.embeddings, transpose_b=True) + self.b2[:, 0]
+        return self.successors([scores, inputs[:, -self.L :]]) if self.successors else scores
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, **self._arguments}

@@ -6,6 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfrec.layers.successors import added, faded
+from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import Network
 from tfrec.scoring.scorer import History, Scorer, take
 
@@ -86,3 +88,30 @@ class CaserScorer(Scorer):
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         return tf.reduce_sum(take(self._queries, users) * take(self._keys, items), axis=1)
+
+
+class WithSuccessors(Scorer):
+    """Adds the `table`'s rows for a history's last items to the scores. `last_items` is [users, L]."""
+
+    def __init__(self, scorer: Scorer, table: SuccessorTable, last_items: np.ndarray) -> None:
+        super().__init__()
+        self._scorer = scorer
+        self.variables += scorer.variables
+        self._table = [self.keep(part) for part in table.by_catalogue()]
+        self._last_items = self.keep(np.pad(last_items, [(0, 1), (0, 0)]))
+
+    def _after(self, sequences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        sequences = tf.ensure_shape(sequences, [None, self._last_items.shape[1]])
+        return faded(*(take(part, sequences) for part in self._table))
+
+    def of_users(self, users: tf.Tensor) -> tf.Tensor:
+        return added(self._scorer.of_users(users), *self._after(take(self._last_items, users)))
+
+    def of_histories(self, users: tf.Tensor, history: History) -> tf.Tensor:
+        sequences = last_valid(history, self._last_items.shape[1])
+        return added(self._scorer.of_histories(users, history), *self._after(sequences))
+
+    def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
+        successors, strengths = self._after(take(self._last_items, users))
+        own = tf.where(successors == items[:, None], strengths, 0.0)
+        return self._scorer.of_pairs(users, items) + tf.reduce_sum(own, axis=1)

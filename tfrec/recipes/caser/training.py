@@ -35,12 +35,12 @@ def input_length(data: Interactions, config: CaserConfig) -> int:
     return max(min(int(np.quantile(lengths[lengths > 0], 0.95)), config.window), config.L)
 
 
-def new_network(config: CaserConfig, shape: tuple[int, int], length: int) -> Network:
+def new_network(config: CaserConfig, shape: tuple[int, int], length: int, n_successors: int = 0) -> Network:
     """An untrained network for users by items of this `shape`, which reads `length` items."""
     if config.architecture == "paper":
         return CaserNetwork.of(config, *shape, config.seed)
     sizes = {name: getattr(config, name) for name in ("L", "d", "nv", "nh", "drop", "seed")}
-    return CausalCaserNetwork(shape[1], length, **sizes)
+    return CausalCaserNetwork(shape[1], length, **sizes, n_successors=n_successors)
 
 
 def new_trainer(events: Interactions, length: int, config: CaserConfig, cluster: Cluster) -> StepTrainer:

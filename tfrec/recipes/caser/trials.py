@@ -1,4 +1,4 @@
-"""Trial runs, in which validation data chooses the epochs, the dropout rate and the blend."""
+"""Trial runs, in which validation data chooses the epochs, the blend and a few settings."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -10,10 +10,13 @@ from tfrec.base.weights import load_weights, weights_of
 from tfrec.data.interactions import Interactions
 from tfrec.data.windows import Windows
 from tfrec.evaluation.validation import RankingValidation
+from tfrec.layers.successors import added, faded
 from tfrec.models.caser.steps import StepTrainer
 from tfrec.recipes.caser.config import CaserConfig
 from tfrec.recipes.caser.scorer import item_keys, queries
+from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import Network, new_trainer
+from tfrec.recipes.search import climb
 from tfrec.scoring.scorer import as_tensor
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Curve, Monitor
@@ -23,6 +26,7 @@ _USERS = {"paper": 3000, "causal": 10_000}  # the causal network's last gains ar
 _DENSE_FROM = 100  # events an item
 _DROPS_IF_DENSE, _DROPS_IF_SPARSE = (0.2, 0.35), (0.5, 0.35)
 _MOST_TARGETS = 8
+_SUCCESSIONS = (0, 1, 2.5, 5, 10, 20, 40, 80, 160)
 
 
 class Member(NamedTuple):
@@ -79,12 +83,26 @@ class Trials:
             train, targets, config.seed, None, config.include_seen, _USERS[config.architecture]
         )
 
-    def quality(self, networks: Sequence[Network]) -> float:
+    def quality(self, networks: Sequence[Network], successors: SuccessorTable | None = None) -> float:
         """The MAP of the networks' blend."""
         keys = as_tensor(item_keys(networks).T.copy())
-        return self._validation.measure(
-            lambda users: (queries(networks, users, self._last_items[users]) @ keys).numpy()
-        )["map"]
+
+        def scores_of(users: np.ndarray) -> np.ndarray:
+            scores = queries(networks, users, self._last_items[users]) @ keys
+            if successors is not None:
+                last = self._last_items[users, -self.config.L :]
+                scores = added(scores, *faded(*(part[last] for part in successors)))
+            return scores.numpy()
+
+        return self._validation.measure(scores_of)["map"]
+
+    def succession(self, networks: Sequence[Network]) -> float:
+        """The weight of successions that suits the networks' blend."""
+        table, rungs = SuccessorTable.of(self._events).by_catalogue(), range(len(_SUCCESSIONS))
+        best = climb(
+            lambda rung: self.quality(networks, table.times(_SUCCESSIONS[rung])), len(rungs) // 2, rungs
+        )
+        return float(_SUCCESSIONS[best])
 
     def _trial(self, name: str, changes: dict[str, Any], monitor: Monitor) -> Member:
         config = dataclasses.replace(self.config, **changes)

@@ -18,9 +18,9 @@ from tfrec.models.easer.training import easer
 from tfrec.recipes.easer import search
 from tfrec.recipes.easer.config import EASERConfig
 from tfrec.recipes.easer.features import Histories, habits_of, most_popular
-from tfrec.recipes.easer.recipe import Recipe, Weights
+from tfrec.recipes.easer.recipe import Recipe, Weights, with_successions
 from tfrec.recipes.easer.scorer import EASERScorer
-from tfrec.recipes.easer.succession import successions, with_successions
+from tfrec.recipes.succession import successions
 from tfrec.storage import prefixed, under
 from tfrec.training import memory
 from tfrec.training.monitor import Monitor
@@ -117,7 +117,8 @@ class Fitting:
             else:
                 weights = recipe.solve(X, config.neighbours_for(len(data.items)))
             if recipe.succession:
-                S = successions(in_time_order(data), recipe, kept, weights)
+                events = in_time_order(data)
+                S = successions(events, recipe.inputs(events), kept, weights)
                 weights = with_successions(weights, S, recipe.succession)
             bar.update()
         arrays = {"pairs": pairs, "kept": kept}

@@ -87,3 +87,12 @@ class Recipe:
             B.data *= roots[B.indices]
             B.data /= np.repeat(roots, np.diff(B.indptr))
         return B
+
+
+def with_successions(B: Weights, S: sparse.csr_array, weight: float) -> Weights:
+    """B + weight S. A dense B is changed in place."""
+    if not isinstance(B, np.ndarray):
+        return B + np.float32(weight) * S
+    entries = S.tocoo()
+    B[entries.row, entries.col] += weight * entries.data
+    return B

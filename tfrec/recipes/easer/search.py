@@ -11,9 +11,9 @@ from tfrec.data.splits import Split
 from tfrec.evaluation.validation import RankingValidation
 from tfrec.recipes.easer.config import EASERConfig
 from tfrec.recipes.easer.features import Histories, habits_of, most_popular
-from tfrec.recipes.easer.recipe import Recipe, Weights
-from tfrec.recipes.easer.succession import successions, with_successions
+from tfrec.recipes.easer.recipe import Recipe, Weights, with_successions
 from tfrec.recipes.search import climb
+from tfrec.recipes.succession import successions
 from tfrec.sparse import kernels
 from tfrec.sparse.gram import gram
 
@@ -74,10 +74,8 @@ class Trials:
         """They depend on the inputs alone and, under sparse weights, on which entries those have."""
         key = recipe.for_solve() if self._n_neighbours else (recipe.dislike, recipe.interest)
         if self._followed is None or self._followed[0] != key:
-            self._followed = (
-                key,
-                successions(self._train, recipe, self._kept, self._weights(recipe.for_solve())),
-            )
+            inputs, B = recipe.inputs(self._train), self._weights(recipe.for_solve())
+            self._followed = key, successions(self._train, inputs, self._kept, B)
         return self._followed[1]
 
     def _figures(self, recipe: Recipe) -> dict[str, float]:

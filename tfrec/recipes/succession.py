@@ -1,26 +1,28 @@
-"""What follows what. EASE learns only which items go together, whichever came first."""
+"""What follows what, by counting."""
 
 import numpy as np
 from scipy import sparse
 
 from tfrec.data.interactions import Interactions
-from tfrec.recipes.easer.recipe import Recipe, Weights
 
 _WINDOW = 5  # events
 _PRIOR_COUNT = 20  # keeps one chance succession of two rare items from counting much
 
 
 def successions(
-    events: Interactions, recipe: Recipe, kept: np.ndarray, within: Weights | None = None
+    events: Interactions,
+    inputs: np.ndarray,
+    kept: np.ndarray,
+    within: np.ndarray | sparse.csr_array | None = None,
 ) -> sparse.csr_array:
     """S_ij over the items `kept`: how often j closely follows i, over the root of both their counts.
 
-    `events` are sorted by user and time. One that is d places later counts 1 / d of its input.
+    `events` are sorted by user and time. One that is d places later counts 1 / d of its value in `inputs`.
     If `within` is sparse, S has only its entries.
     """
     column = np.full(len(events.items), -1, np.int32)
     column[kept] = np.arange(len(kept))
-    item, inputs = column[events.item], np.maximum(recipe.inputs(events), 0)
+    item, inputs = column[events.item], np.maximum(inputs, 0)
     scales = (np.bincount(events.item, minlength=len(column)) + _PRIOR_COUNT).astype(np.float32) ** -0.5
     scales = scales[events.item]
     pattern = within.astype(bool) if isinstance(within, sparse.csr_array) else None
@@ -33,12 +35,3 @@ def successions(
         step = sparse.csr_array((values, (item[before][counts], item[after][counts])), S.shape)
         S = S + (step if pattern is None else step * pattern)
     return S
-
-
-def with_successions(B: Weights, S: sparse.csr_array, weight: float) -> Weights:
-    """B + weight S. A dense B is changed in place."""
-    if not isinstance(B, np.ndarray):
-        return B + np.float32(weight) * S
-    entries = S.tocoo()
-    B[entries.row, entries.col] += weight * entries.data
-    return B
