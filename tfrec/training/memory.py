@@ -1,10 +1,14 @@
-"""Refusing a job that cannot fit, before it starts."""
+"""Refusing a job that cannot fit before it starts, and freeing memory between its steps."""
 
+import ctypes
+import gc
+import platform
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
+import pyarrow
 
 from tfrec.errors import InputError
 
@@ -34,6 +38,14 @@ def _headrooms() -> Iterator[float]:
 def in_use() -> int:
     """The bytes that this process holds now."""
     return psutil.Process().memory_info().rss
+
+
+def give_back() -> None:
+    """Return to the system what the last step has freed. Each allocator would keep that for itself."""
+    gc.collect()  # graphs refer to themselves, and hold their variables
+    pyarrow.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def require(needed: float, cap_gb: float | None, advice: Callable[[float], str]) -> None:

@@ -1,7 +1,6 @@
 """A training run: train, measure, and fit again on everything."""
 
 import dataclasses
-import gc
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +10,7 @@ from tfrec.data.splits import hold_back
 from tfrec.errors import TrainingError
 from tfrec.evaluation import CUTOFFS
 from tfrec.evaluation.exam import Exam, TrainedOn
+from tfrec.training import memory
 from tfrec.training.monitor import Curve, Monitor
 from tfrec.workflows.fitting import timed_fit, watched
 from tfrec.workflows.release import Profile, flaw_in_refit
@@ -52,19 +52,21 @@ class Run:
             parts = hold_back(train, fraction, config.seed, config.include_seen)
             train, validation = parts.train, parts.test
         monitor = dataclasses.replace(monitor, watch=watched(self.model, self.task.split))
+        memory.give_back()
         seconds = timed_fit(self.model, train, monitor, choices, validation)
         self.seconds = {"train_seconds": seconds - sum(self.model.seconds.values())} | self.model.seconds
         self.choices, self.curves = self.model.choices, self.model.curves
 
     def measure(self, cutoffs: Iterable[int] = CUTOFFS) -> Results:
         """The tested model's results."""
+        memory.give_back()
         return Results.of(self.model, self.task, self._exam, cutoffs)
 
     def refit(self, monitor: Monitor) -> None:
         """Replace `model` by one that knows every event. Raises if that is unlike the tested one."""
         assert self.task.everything is not None
         tested, self.model = Profile.of(self.model), self._final
-        gc.collect()  # frees the first fit, whose scoring graph refers to itself
+        memory.give_back()
         monitor = monitor.within("refit")
         self.seconds["refit_seconds"] = timed_fit(self.model, self.task.everything, monitor, self.choices)
         if flaw := flaw_in_refit(self.model, tested):

@@ -24,6 +24,7 @@ from tfrec.recipes.biases import VALIDATION_SHARE, fit_biases, tune_biases
 from tfrec.scoring.factors import Factors
 from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
+from tfrec.training import memory
 from tfrec.training.monitor import Monitor
 
 
@@ -85,6 +86,7 @@ class AutoencoderModel(RatingModel):
             arrays |= prefixed(_prefix(number), weights_of(trained.network))
             factors.append(trained.factors)
             del trained
+        memory.give_back()
         if self._validation is not None:  # `seen` will hold more than the networks were fed
             arrays |= prefixed("fed", {name: getattr(ratings, name) for name in ("user", "item", "rating")})
         return arrays | self.arrays_of(blend.blended(parts, factors, biases), ratings)
