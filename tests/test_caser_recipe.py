@@ -59,7 +59,7 @@ def test_the_fast_product_has_the_gradients_of_the_plain_one(width):
 
 
 def test_a_stretch_gives_each_position_what_its_own_window_would():
-    data, config = numbered_events([1, 2, 40, 3, 7, 20]), tfrec.Caser(d=8).config
+    data, config = numbered_events([1, 2, 40, 3, 7, 20]), tfrec.Caser(d=8, nh=2).config
     network = new_network(config, data.shape, 6)
     _, chunk = next(Stretches(data, 6, config).epoch(0))
     found = network.queries(network.embeddings(chunk["sequences"][0]), chunk["depths"][0])
@@ -90,6 +90,7 @@ def test_a_released_flag_of_the_papers_network_brings_back_its_recipe():
     assert (earlier.architecture, earlier.d, earlier.l2, earlier.trials) == ("paper", 50, 5e-5, 1)
     for config in (earlier, tfrec.Caser().config, tfrec.Caser(drop=0.1, T=2).config):
         assert tfrec.Caser(**dataclasses.asdict(config)).config == config
+    assert (tfrec.Caser().config.nh, tfrec.Caser(nv=0).config.nh) == (0, 16)
     assert not tfrec.Caser(drop=0.1).config.choose_drop
     with pytest.raises(tfrec.InputError, match="needs --architecture=paper"):
         tfrec.Caser(architecture="causal", loss="sigmoid")

@@ -91,5 +91,7 @@ class CaserConfig(CaserSettings, ModelConfig):
         needs_paper = is_official or has_users_alone or overrides.keys() & _PAPER_ONLY.keys()
         architecture = overrides.get("architecture", "paper" if needs_paper else "causal")
         implied = {"architecture": architecture} | (_PAPER_ONLY if architecture == "causal" else {})
+        if architecture == "causal" and overrides.get("nv") == 0:
+            implied["nh"] = CaserSettings.nh  # its presets have only vertical filters
         implied |= {f"choose_{name}": False for name in ("drop", "T", "succession") if name in overrides}
         return super().resolve(implied | dict(overrides), dataset)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,25 +84,32 @@ class Trials:
             train, targets, config.seed, None, config.include_seen, _USERS[config.architecture]
         )
 
-    def quality(self, networks: Sequence[Network], successors: SuccessorTable | None = None) -> float:
-        """The MAP of the networks' blend."""
+    @cached_property
+    def _successors(self) -> SuccessorTable:
+        return SuccessorTable.of(self._events).by_catalogue()
+
+    def figures(self, networks: Sequence[Network], succession: float = 0.0) -> dict[str, float]:
+        """The metrics of the networks' blend, with this weight on the successors."""
         keys = as_tensor(item_keys(networks).T.copy())
 
         def scores_of(users: np.ndarray) -> np.ndarray:
             scores = queries(networks, users, self._last_items[users]) @ keys
-            if successors is not None:
+            if succession:
                 last = self._last_items[users, -self.config.L :]
-                scores = added(scores, *faded(*(part[last] for part in successors)))
+                items, strengths = faded(*(part[last] for part in self._successors))
+                scores = added(scores, items, succession * strengths)
             return scores.numpy()
 
-        return self._validation.measure(scores_of)["map"]
+        return self._validation.measure(scores_of)
+
+    def quality(self, networks: Sequence[Network], succession: float = 0.0) -> float:
+        """What the choices maximise."""
+        return self.figures(networks, succession)["map"]
 
     def succession(self, networks: Sequence[Network]) -> float:
-        """The weight of successions that suits the networks' blend."""
-        table, rungs = SuccessorTable.of(self._events).by_catalogue(), range(len(_SUCCESSIONS))
-        best = climb(
-            lambda rung: self.quality(networks, table.times(_SUCCESSIONS[rung])), len(rungs) // 2, rungs
-        )
+        """The weight on the successors that suits the networks' blend."""
+        rungs = range(len(_SUCCESSIONS))
+        best = climb(lambda rung: self.quality(networks, _SUCCESSIONS[rung]), len(rungs) // 2, rungs)
         return float(_SUCCESSIONS[best])
 
     def _trial(self, name: str, changes: dict[str, Any], monitor: Monitor) -> Member:
