@@ -60,6 +60,25 @@ def test_the_diagonal_is_zero_and_the_rest_is_optimal(seed, n_users, n_items, ri
     assert np.abs(gradient - np.diag(gradient.diagonal())).max() < 1e-4 * (X.T @ X).max()
 
 
+@pytest.mark.parametrize(("lambda_c", "rho", "iterations"), [(20, 30, 1), (5000, 1e5, 40), (0, 0.01, 7)])
+def test_admm_takes_the_papers_steps(lambda_c, rho, iterations):
+    X = (np.random.default_rng(0).random((200, 12)) < 0.4).astype(float)
+    settings = {"lambda_c": lambda_c, "rho": rho, "iterations": iterations}
+    model = tfrec.EASER(lambda_b=5, n_pairs=30, **settings).fit(frame_of(X))
+    Z = X[:, model.pairs].prod(2)
+    allowed = (model.pairs[:, :, None] != np.arange(12)).all(1)
+    P, Q = np.linalg.inv(X.T @ X + 5 * np.eye(12)), np.linalg.inv(Z.T @ Z + (lambda_c + rho) * np.eye(30))
+    C = D = U = np.zeros((30, 12))
+    for _ in range(iterations):
+        T = P @ X.T @ (X - Z @ C)
+        B = T - P * T.diagonal() / P.diagonal()
+        C = Q @ (Z.T @ (X - X @ B) + rho * (D - U))
+        D = C * allowed
+        U = U + C - D
+    assert_close(model.B, B)
+    assert_close(model.D, D)
+
+
 def test_admm_reaches_the_constrained_optimum():
     X = reference("easer_default")["X"].astype(float)
     model = tfrec.EASER(lambda_b=5, lambda_c=20, rho=30, n_pairs=12, iterations=300).fit(frame_of(X))
