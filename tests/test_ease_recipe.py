@@ -142,3 +142,11 @@ def test_a_sample_of_users_is_stated(run):
     found = json.loads(Path("a/metrics.json").read_text())
     assert status == 0 and "They are a sample" in out
     assert found["test"]["n_users"] == found["baseline"]["n_users"] == 50 < found["test"]["n_unsampled_users"]
+
+
+@pytest.mark.parametrize("neighbours", [0, 5])
+def test_a_pair_has_one_score_whether_it_comes_alone_or_with_many(neighbours):
+    model = tfrec.EASER(lambda_b=5, neighbours=neighbours, recency=0.5).fit(generate(100, 600, 6000))
+    lists = model.recommend(k=20)
+    assert_close(model.predict(lists), lists["score"])
+    assert_close(model.predict(lists[::20]), lists["score"][::20])

@@ -11,6 +11,8 @@ from tfrec.recipes.easer.recipe import DISLIKE_UP_TO, Recipe, Weights
 from tfrec.scoring.matrices import CsrMatrix, DenseMatrix
 from tfrec.scoring.scorer import FLOOR, History, Scorer, take
 
+_PAIR_COST = 256  # one score on its own takes as long as this many in a whole row
+
 
 class _Fresh(NamedTuple):
     """The last mention of each kept item in fresh histories, and the number of events in each history."""
@@ -148,6 +150,15 @@ class EASERScorer(Scorer):
         return tf.where(columns[:, None] < self._n_kept, self._over_all_items(weights), FLOOR)
 
     def of_pairs(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
+        distinct, rows = tf.unique(users)
+        items_a_pair = self._column.shape[0] * (tf.size(distinct) / tf.maximum(tf.size(users), 1))
+        return tf.cond(
+            items_a_pair <= _PAIR_COST,
+            lambda: tf.gather_nd(self.of_users(distinct), tf.stack([rows, items], axis=1)),
+            lambda: self._one_by_one(users, items),
+        )
+
+    def _one_by_one(self, users: tf.Tensor, items: tf.Tensor) -> tf.Tensor:
         columns = take(self._column, items)
         is_kept, columns = columns < self._n_kept, tf.minimum(columns, self._n_kept - 1)
         rows, features, values = self._features.rows(users)
