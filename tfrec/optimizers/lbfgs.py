@@ -71,7 +71,7 @@ class LBFGS(Minimizer):
         spare = -len(weights) % _TERMS
         return _combination(np.pad(weights, (0, spare)), [*self._pairs, *[gradient] * (1 + spare)])
 
-    def _search(self, direction: tf.Tensor) -> bool:
+    def _search(self, direction: tf.Tensor, is_scaled: bool) -> bool:
         """Search along `direction`, and say whether it has moved to a lower point."""
         start = self.point
         slope = dot(start.gradient, direction)
@@ -85,7 +85,7 @@ class LBFGS(Minimizer):
             point = self.objective(_combination([1, step], [start.x, direction]))
             return point.loss, dot(point.gradient, direction)
 
-        last = line_search.search(measure, start.loss, slope, 1.0 if self._pairs else 1 / math.sqrt(-slope))
+        last = line_search.search(measure, start.loss, slope, 1.0 if is_scaled else 1 / math.sqrt(-slope))
         if not point.loss < start.loss:
             return False
         self.point, step, rise = point, float(last.step), float(last.slope) - slope
@@ -95,18 +95,23 @@ class LBFGS(Minimizer):
             self.restore({})
         return True
 
+    def _make_room(self) -> None:
+        """Forget the oldest pair of a full memory. Done before the search, this lowers the peak."""
+        if len(self._sy) >= self.corrections:
+            self._pairs, self._along = self._pairs[2:], self._along[1:]
+            self._sy, self._yy = self._sy[1:, 1:], self._yy[1:, 1:]
+
     def _remember(self) -> None:
         if self._step is None:
             return
         (s, sy, before), self._step = self._step, None
         gradient = self.point.gradient
         y = gradient - before
-        kept = slice(int(len(self._sy) >= self.corrections), None)
-        self._pairs = [*self._pairs[2 * kept.start :], s, y]
+        self._pairs = [*self._pairs, s, y]
         along = dots(gradient, self._pairs).reshape(-1, 2)
         # y is the change of the gradient, so the older vectors' products with it come free.
-        with_y = along[:-1] - self._along[kept]
-        self._sy, self._yy = (np.pad(matrix[kept, kept], (0, 1)) for matrix in (self._sy, self._yy))
+        with_y = along[:-1] - self._along
+        self._sy, self._yy = (np.pad(matrix, (0, 1)) for matrix in (self._sy, self._yy))
         self._sy[:, -1] = [*with_y[:, 0], sy]
         self._yy[:, -1] = self._yy[-1] = [*with_y[:, 1], dot(y, y)]
         self._along = along
@@ -115,10 +120,12 @@ class LBFGS(Minimizer):
         while iterations:
             self._remember()
             self.point = self.point._replace(extra=None)  # it may be as large as the vectors
-            if self._search(self._direction(self.point.gradient)):
+            has_memory, direction = bool(self._pairs), self._direction(self.point.gradient)
+            self._make_room()
+            if self._search(direction, is_scaled=has_memory):
                 iterations -= 1
                 self.iterations += 1
-            elif self._pairs:
+            elif has_memory:
                 self.restore({})
             else:
                 return self.objective(self._stalled(self.point).x)
