@@ -19,11 +19,15 @@ def _compiled(loop: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
 
 @_compiled
 def _scatter(values: tf.Tensor, taps: tf.Tensor, landing: tf.Tensor, size: int) -> tf.Tensor:
-    return tf.nn.relu(tf.math.unsorted_segment_sum(taps[:, None] * values, landing, size))
+    # One tap's products all land in different places, so a GPU too adds them in a fixed order.
+    sums = tf.zeros(size + 1)
+    for tap, places in zip(tf.unstack(taps), tf.unstack(landing), strict=True):
+        sums = tf.tensor_scatter_nd_add(sums, places[:, None], tap * values)
+    return tf.nn.relu(sums[:-1])
 
 
 def _landed(upstream: tf.Tensor, out: tf.Tensor, landing: tf.Tensor) -> tf.Tensor:
-    return tf.gather(tf.pad(tf.where(out > 0, upstream, 0.0), [[1, 0]]), landing + 1)
+    return tf.gather(tf.pad(tf.where(out > 0, upstream, 0.0), [[0, 1]]), landing)
 
 
 @_compiled
@@ -62,7 +66,7 @@ class _Convolution:
             row, column = source_rows - down, source.indices - right
             inside = (row >= 0) & (row < n_rows) & (column >= 0) & (column < n_columns)
             places = np.searchsorted(keys, row * np.int64(n_columns) + column)
-            landing[tap] = np.where(inside, places, -1)  # a segment sum drops what falls off the edge
+            landing[tap] = np.where(inside, places, len(keys))  # a spare place for what falls off the edge
         self._landing = captured(landing)
 
     def __call__(self, values: tf.Tensor, kernel: tf.Tensor) -> SparseMatrix:
