@@ -27,8 +27,8 @@ def peak_gb() -> float:
 
 
 def estimated_gb(model: Any, train: Any) -> float:
-    """The peak that a fit on `train` expects."""
-    return (in_use() + model.configured_for(train).memory_needed(train)) / GB
+    """The peak that a run on `train` expects."""
+    return (in_use() + model.configured_for(train).memory_of_run(train)) / GB
 
 
 def output_of(*command: Any) -> str:

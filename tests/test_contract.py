@@ -15,6 +15,7 @@ import tensorflow as tf
 import tfrec
 from tests.support import QUICK, assert_close, output_of, python
 from tfrec.testing import HISTORY, ModelContract
+from tfrec.training import memory
 
 
 def assert_same_lists(answer, frames):
@@ -41,6 +42,12 @@ class OwnContract(ModelContract):
     def test_a_job_that_cannot_fit_is_refused(self, split):
         with pytest.raises(tfrec.InputError, match="this job needs about"):
             self.new(max_memory_gb=0.01).fit(split.train)
+
+    def test_a_cap_that_holds_only_the_fit_is_refused(self, split, monkeypatch):
+        monkeypatch.setattr(memory, "in_use", lambda: 0)
+        fit_alone = self.new().configured_for(split.train).memory_needed(split.train)
+        with pytest.raises(tfrec.InputError, match="this job needs about"):
+            self.new(max_memory_gb=fit_alone / memory.GB + 0.01).fit(split.train)
 
     def test_a_saved_model_scores_the_same_in_a_fresh_process(self, model, tmp_path):
         model.save(tmp_path)

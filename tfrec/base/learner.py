@@ -18,11 +18,14 @@ from tfrec.data.scale import Scale
 from tfrec.data.splits import Split, validation_split
 from tfrec.errors import InputError, TfrecError, TrainingError, warn
 from tfrec.precision import full_precision
+from tfrec.scoring.queries import users_a_batch
 from tfrec.scoring.scorer import Scorer
 from tfrec.training import memory
 from tfrec.training.monitor import Curve, Monitor
 
 type Arrays = dict[str, np.ndarray]
+
+_COPIES_OF_SCORES, _TESTING_BYTES_AN_EVENT, _REPORT_BYTES = 6, 60, 1e8
 
 
 class Learner(abc.ABC):
@@ -75,6 +78,12 @@ class Learner(abc.ABC):
         """About how many more bytes a fit on `data` takes at its peak."""
         return 0.0
 
+    def memory_of_run(self, data: Interactions) -> float:
+        """`memory_needed`, and what testing, the baselines, the report and the export add to it."""
+        n_items = len(data.items)
+        scores = _COPIES_OF_SCORES * 4 * n_items * users_a_batch(n_items)
+        return self.memory_needed(data) + scores + _TESTING_BYTES_AN_EVENT * len(data) + _REPORT_BYTES
+
     @full_precision()
     def fit(
         self,
@@ -110,14 +119,14 @@ class Learner(abc.ABC):
         return self
 
     def configured_for(self, data: Interactions) -> Self:
-        """An unfitted copy with the settings for `data`. Raises if its fit would not fit in memory.
+        """An unfitted copy with the settings for `data`. Raises if its run would not fit in memory.
 
         The copy is not refused later, when memory that TensorFlow keeps for reuse would count as taken.
         """
         model = type(self)(**self.settings)
         model.titles, model.groups = self.titles, self.groups
         model.config = self.config_class.resolve(self.settings, data.dataset)
-        needed = model._admitted_bytes = model.memory_needed(data)
+        needed = model._admitted_bytes = model.memory_of_run(data)
         if needed > self._admitted_bytes:
             memory.require(needed, model.config.max_memory_gb, lambda free: model._memory_advice(data, free))
         return model
@@ -186,13 +195,13 @@ class Learner(abc.ABC):
             warn(f"{repeats:,} events repeat a pair of user and item{rule * (events.rating is not None)}")
 
     def _memory_advice(self, data: Interactions, free: float) -> str:
-        """A smaller value of one of `size_settings` with which a fit takes at most `free` bytes."""
+        """A smaller value of one of `size_settings` with which a run takes at most `free` bytes."""
         trial = type(self)()
         for name in self.size_settings:
             size = int(np.max(getattr(self.config, name) or 0))
             while (size := size * 3 // 4) > 1:
                 trial.config = dataclasses.replace(self.config, **{name: size})
-                if trial.memory_needed(data) <= free:
+                if trial.memory_of_run(data) <= free:
                     return f"--{name}={size} would fit"
         return "use less data"
 

@@ -13,6 +13,12 @@ _EVENTS_A_BATCH = 2**17
 _PAIRS_A_BATCH = 2**12
 
 
+def users_a_batch(n_items: int) -> int:
+    """The most users whose scores are held at once."""
+    fewest = int(np.clip(_MOST_SCORES_A_BATCH // n_items, 1, 128))
+    return max(_SCORES_A_BATCH // n_items, fewest)
+
+
 @dataclasses.dataclass(frozen=True)
 class Queries:
     """Catalogue positions of users and, if given, their histories: query q has `bounds[q]:bounds[q + 1]`."""
@@ -38,8 +44,7 @@ class Queries:
 
     def batches(self, n_items: int) -> Iterator[slice]:
         """A batch's histories are padded to its longest, so a long history gets few others beside it."""
-        fewest = int(np.clip(_MOST_SCORES_A_BATCH // n_items, 1, 128))
-        most, start = min(max(_SCORES_A_BATCH // n_items, fewest), 1024 if self.bounds is None else 256), 0
+        most, start = min(users_a_batch(n_items), 1024 if self.bounds is None else 256), 0
         while start < len(self.users):
             size = min(most, len(self.users) - start)
             if self.bounds is not None:

@@ -39,7 +39,7 @@ class EASERConfig(EASERSettings, ModelConfig):
         None, "Divide each user's weight by their number of items to this power.", low=0, high=1
     )
     count_penalty: float | None = setting(
-        None, "Add this times an item's number of users to its penalty.", low=0
+        None, "Add this times an item's weighted number of users to its penalty.", low=0
     )
     succession: float | None = setting(
         None, "Add this times how often one item closely follows another to their weight.", low=0

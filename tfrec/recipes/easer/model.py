@@ -130,7 +130,8 @@ class EASER(Model):
         return self._fitting.bytes_needed(data, self.config.n_pairs)
 
     def _memory_advice(self, data: Interactions, free: float) -> str:
-        sparse_form = dataclasses.replace(self.config, n_pairs=0, threshold=None, neighbours=100)
-        if Fitting(sparse_form, {}).bytes_needed(data, 0) > free:
+        sparse_form = type(self)()
+        sparse_form.config = dataclasses.replace(self.config, n_pairs=0, threshold=None, neighbours=100)
+        if sparse_form.memory_of_run(data) > free:
             return "use less data"
         return f"--neighbours=100{', without pairs,' * self.config.has_pairs} would fit"
