@@ -149,4 +149,4 @@ class TestEASER(OwnContract):
 
 
 class TestCaser(OwnContract):
-    model_class, settings = tfrec.Caser, QUICK["caser"]
+    model_class, settings = tfrec.Caser, QUICK["caser"] | {"succession": 5.0}
