@@ -13,7 +13,7 @@ from tests.autoencoders import Rig, ratings_of
 from tests.support import assert_close, reference, settings_of
 from tfrec import GLocalK
 from tfrec.layers.global_conv import global_conv
-from tfrec.sparse import chunked, kernels, matrix
+from tfrec.sparse import chunked, convolution, kernels, matrix
 from tfrec.sparse.convolution import convolve
 from tfrec.sparse.gram import gram
 from tfrec.storage import under
@@ -78,6 +78,7 @@ def test_convolution(seed, rows, columns, size):
 
 def test_with_a_gpu_training_uses_tensorflow_ops_only(monkeypatch):
     monkeypatch.setattr(matrix, "has_gpu", lambda: True)
+    monkeypatch.setattr(convolution, "has_gpu", lambda: True)
     monkeypatch.setattr(chunked, "_FLOATS_A_CHUNK", 500)
     monkeypatch.setattr(tf, "numpy_function", lambda *_, **__: pytest.fail("left TensorFlow"))
     recorded = reference("glocalk_default")

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfrec.sparse.matrix import Pattern, SparseMatrix, captured
+from tfrec.sparse.matrix import Pattern, SparseMatrix, captured, has_gpu
 
 
 def _compiled(loop: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
@@ -18,16 +18,13 @@ def _compiled(loop: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
 
 
 @_compiled
-def _scatter(values: tf.Tensor, taps: tf.Tensor, landing: tf.Tensor, size: int) -> tf.Tensor:
-    # One tap's products all land in different places, so a GPU too adds them in a fixed order.
-    sums = tf.zeros(size + 1)
-    for tap, places in zip(tf.unstack(taps), tf.unstack(landing), strict=True):
-        sums = tf.tensor_scatter_nd_add(sums, places[:, None], tap * values)
-    return tf.nn.relu(sums[:-1])
+def _scatter(values: tf.Tensor, taps: tf.Tensor, landing: tf.Tensor, size: int, n_groups: int) -> tf.Tensor:
+    groups = zip(tf.split(taps[:, None] * values, n_groups), tf.split(landing, n_groups), strict=True)
+    return tf.nn.relu(tf.add_n([tf.math.unsorted_segment_sum(*group, size) for group in groups]))
 
 
 def _landed(upstream: tf.Tensor, out: tf.Tensor, landing: tf.Tensor) -> tf.Tensor:
-    return tf.gather(tf.pad(tf.where(out > 0, upstream, 0.0), [[0, 1]]), landing)
+    return tf.gather(tf.pad(tf.where(out > 0, upstream, 0.0), [[1, 0]]), landing + 1)
 
 
 @_compiled
@@ -66,7 +63,7 @@ class _Convolution:
             row, column = source_rows - down, source.indices - right
             inside = (row >= 0) & (row < n_rows) & (column >= 0) & (column < n_columns)
             places = np.searchsorted(keys, row * np.int64(n_columns) + column)
-            landing[tap] = np.where(inside, places, len(keys))  # a spare place for what falls off the edge
+            landing[tap] = np.where(inside, places, -1)  # a segment sum drops what falls off the edge
         self._landing = captured(landing)
 
     def __call__(self, values: tf.Tensor, kernel: tf.Tensor) -> SparseMatrix:
@@ -75,7 +72,8 @@ class _Convolution:
 
         @tf.custom_gradient
         def convolved(values: tf.Tensor, taps: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-            out = _scatter(values, taps, landing, size)
+            # One tap's products all land apart, so a GPU that takes a tap at a time adds in a fixed order.
+            out = _scatter(values, taps, landing, size, taps.shape[0] if has_gpu() else 1)
 
             def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
                 return _to_values(upstream, out, taps, landing), _to_taps(upstream, out, values, landing)
