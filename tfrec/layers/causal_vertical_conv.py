@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfrec.layers.products import product
+from tfrec.layers.products import matmul
 
 
 @keras.saving.register_keras_serializable("tfrec")
@@ -50,8 +50,7 @@ class CausalVerticalConv(keras.Layer):
         depths = tf.cast(depths, tf.int32)[..., None]
         band *= tf.cast(lags < depths, dtype)[:, :, None]
         totals = tf.einsum("btl,kl->btk", tf.cast(tf.range(self.window) < depths, dtype), weights)
-        # A SavedModel would have to carry the custom gradient, which only training needs.
-        sums = (product if training else tf.matmul)(tf.reshape(band, [-1, n * self.nv, length]), embeddings)
+        sums = matmul(tf.reshape(band, [-1, n * self.nv, length]), embeddings, training)
         scales = tf.math.rsqrt(tf.reshape(totals, [-1, n * self.nv, 1]) + 1e-6)
         return tf.reshape(sums * scales, [-1, n, self.nv * d])
 

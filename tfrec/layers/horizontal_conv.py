@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfrec.layers.products import matmul
 from tfrec.layers.seeds import seeds, uniform
 
 
@@ -47,23 +48,24 @@ class HorizontalConv(keras.Layer):
         )
         self.bias = self.add_weight((L, self.nh), start(bias, limits[:, None]), name="bias")
 
-    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+    def _at_every_position(self, L: int, d: int) -> tf.Tensor:
+        """[L * d, L (L + 1) / 2 * nh]: for each position, the filters that fit there, among zeros."""
+        heights = [tf.reshape(rows, [-1, self.nh]) for rows in tf.split(self.kernel, list(range(1, L + 1)))]
+        first = tf.concat([tf.pad(rows, [[0, L * d - rows.shape[0]], [0, 0]]) for rows in heights], axis=1)
+        moved = [
+            tf.pad(first[: (L - top) * d, : (L - top) * self.nh], [[top * d, 0], [0, 0]]) for top in range(L)
+        ]
+        return tf.concat(moved, axis=1)
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         _, L, d = inputs.shape
-        # Side by side, with zeros below the shorter ones, the filters are a block-triangular matrix. Its
-        # corner holds those that still fit at a later position, so each position is one product.
-        heights = tf.split(self.kernel, list(range(1, L + 1)))
-        filters = tf.concat(
-            [
-                tf.pad(tf.reshape(rows, [-1, self.nh]), [[0, (L - rows.shape[0]) * d], [0, 0]])
-                for rows in heights
-            ],
-            1,
-        )
-        flat, bias, best = tf.reshape(inputs, [-1, L * d]), tf.reshape(self.bias, [-1]), None
-        for top in range(L):
-            width = (L - top) * self.nh
-            responses = self.activation(flat[:, top * d :] @ filters[: (L - top) * d, :width] + bias[:width])
-            responses = tf.pad(responses, [[0, 0], [0, top * self.nh]], constant_values=responses.dtype.min)
+        widths, bias = [(L - top) * self.nh for top in range(L)], tf.reshape(self.bias, [-1])
+        # Half of this one product is zeros, and it is still faster than a product for each position.
+        sums = matmul(tf.reshape(inputs, [-1, L * d]), self._at_every_position(L, d), training)
+        best = None
+        for width, part in zip(widths, tf.split(sums, widths, axis=1), strict=True):
+            responses = self.activation(part + bias[:width])
+            responses = tf.pad(responses, [[0, 0], [0, widths[0] - width]], constant_values=part.dtype.min)
             best = responses if best is None else tf.maximum(best, responses)
         return best
 

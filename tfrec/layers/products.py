@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import keras
 import tensorflow as tf
 
 
@@ -20,3 +21,15 @@ def product(a: tf.Tensor, b: tf.Tensor) -> tuple[tf.Tensor, Callable[..., tuple[
         return tf.matmul(upstream, b, transpose_b=True), of_b
 
     return a @ b, gradients
+
+
+def matmul(a: tf.Tensor, b: tf.Tensor, training: bool) -> tf.Tensor:
+    """a @ b. Only training takes `product`, since a SavedModel would have to carry its custom gradient."""
+    return product(a, b) if training else tf.matmul(a, b)
+
+
+class Dense(keras.layers.Dense):
+    """Keras's layer, with the faster gradient of `product`."""
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return self.activation(matmul(inputs, tf.convert_to_tensor(self.kernel), training) + self.bias)

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from tfrec.layers import HorizontalConv, VerticalConv
+from tfrec.layers.products import Dense
 from tfrec.layers.seeds import seeds, uniform
 from tfrec.models.caser.config import ACTIVATIONS, CaserSettings
 
@@ -82,7 +83,7 @@ class CaserNetwork(keras.Model):
             self.tables.append(table("item_embeddings", n_items + 1, d, 1 / d))
             self.dropout = keras.layers.Dropout(drop, seed=next(start), dtype=dtype)
             kernel, bias = (uniform(self.n_features**-0.5, next(start)) for _ in range(2))
-            self.fc1 = keras.layers.Dense(
+            self.fc1 = Dense(
                 d, ac_fc, kernel_initializer=kernel, bias_initializer=bias, name="fc1", dtype=dtype
             )
             self.fc1.build((None, self.n_features))
@@ -116,10 +117,10 @@ class CaserNetwork(keras.Model):
         """[z, user embedding], from the looked-up rows of the embeddings. `keep` is a ready dropout mask."""
         parts = [rows["user_embeddings"]] if "user_embeddings" in rows else []
         if self.n_features:
-            features = tf.concat([layer(rows["item_embeddings"]) for layer in self.convolutions], axis=1)
-            parts.insert(
-                0, self.fc1(self.dropout(features, training=training) if keep is None else features * keep)
-            )
+            outputs = [layer(rows["item_embeddings"], training=training) for layer in self.convolutions]
+            features = tf.concat(outputs, axis=1)
+            features = self.dropout(features, training=training) if keep is None else features * keep
+            parts.insert(0, self.fc1(features, training=training))
         return tf.concat(parts, axis=1)
 
     def query_after(self, sequences: tf.Tensor, rows: dict[str, tf.Tensor]) -> tf.Tensor:

@@ -43,5 +43,5 @@ class CaserTrainer(StepTrainer):
         own = self._cluster.share(np.arange(size + 1))
         shapes = {"user_embeddings": [size, -1], "item_embeddings": [size, self.network.L, -1]}
         inputs = {name: tf.reshape(rows[name], shape)[own] for name, shape in shapes.items() if name in rows}
-        query = self.network.query(inputs, keep["masks"][own] if keep else None)
+        query = self.network.query(inputs, keep["masks"][own] if keep else tf.ones([]), training=True)
         return self.batches.loss(query, rows["W2"], rows["b2"], batch, own)

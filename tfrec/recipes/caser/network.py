@@ -6,15 +6,8 @@ import keras
 import tensorflow as tf
 
 from tfrec.layers import CausalVerticalConv, HorizontalConv, Successors
-from tfrec.layers.products import product
+from tfrec.layers.products import Dense
 from tfrec.layers.seeds import seeds, uniform
-
-
-class _Dense(keras.layers.Dense):
-    """A linear layer that trains with the faster gradient of `product`."""
-
-    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
-        return (product if training else tf.matmul)(inputs, tf.convert_to_tensor(self.kernel)) + self.bias
 
 
 @keras.saving.register_keras_serializable("tfrec")
@@ -73,7 +66,7 @@ class CausalCaserNetwork(keras.Model):
 
         def dense(name: str, n_in: int, n_out: int) -> keras.Layer:
             kernel = uniform(n_in**-0.5, next(start))
-            return built(_Dense(n_out, kernel_initializer=kernel, name=name, dtype=dtype), n_in)
+            return built(Dense(n_out, kernel_initializer=kernel, name=name, dtype=dtype), n_in)
 
         def norm(name: str, center: bool) -> keras.Layer:
             return built(keras.layers.LayerNormalization(-1, 1e-8, center, name=name, dtype=dtype), d)
@@ -135,7 +128,7 @@ class CausalCaserNetwork(keras.Model):
             sums = tf.reshape(self.conv_v([embeddings, depths], training=training), [-1, self.nv * self.d])
             features, shortcut = [sums], sums[:, : 2 * self.d][:, -self.d :]
         if self.conv_h:
-            features.append(self.conv_h(self._last_items(embeddings, depths)))
+            features.append(self.conv_h(self._last_items(embeddings, depths), training=training))
         hidden = self.fc1(dropped(tf.concat(features, axis=1), "feature_masks"), training=training)
         values, gates = tf.split(hidden, 2, axis=1)
         return self.norm_out(self.fc2(values * gates * tf.sigmoid(gates), training=training) + shortcut)
