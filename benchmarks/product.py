@@ -19,8 +19,8 @@ SIZES = {"small": (600, 400, 30_000), "large": (6040, 3706, 1_000_000)}  # the l
 SETTINGS: dict[str, dict[str, Any]] = {
     "glocalk": {"preset": "official", "epoch_p": 1, "epoch_f": 1},
     "autorec": {"preset": "official", "max_iter": 10},
-    "easer": {"lambda_b": 500},
-    "caser": {"preset": "official", "n_iter": 1},
+    "easer": {},
+    "caser": {"n_iter": 1, "trials": 1},
 }
 
 
@@ -60,6 +60,7 @@ def steps(name: str, size: str) -> dict[str, float]:
         model = step("fit", tfrec.MODELS[name].model_class()(**SETTINGS[name]).fit, split.train)
         step("evaluate", tfrec.evaluate, model, split.test)
         step("recommend", model.recommend)
+        step("similar", model.similar_items, model.recommend(k=1)["item"].unique()[:100])
         step("predict", model.predict, split.test)
         step("save", model.save, folder / "model")
         step("load", tfrec.load, folder / "model")

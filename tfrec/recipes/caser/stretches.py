@@ -31,7 +31,9 @@ class Stretches:
         weights = np.sqrt(np.bincount(events.item, minlength=len(events.items)))
         self.loss = SampledSoftmax(weights, config.softmax_samples, events.item)
         n_stretches = -(-len(events) // _STRETCH)
-        self._size = max(min(config.batch_size // _STRETCH, n_stretches // _FEWEST_STEPS), 1)
+        # A power of two, so that a trial and the fit after it mostly share one compiled step.
+        largest = 2 ** (max(n_stretches // _FEWEST_STEPS, 1).bit_length() - 1)
+        self._size = max(min(config.batch_size // _STRETCH, largest), 1)
         self._n_steps = -(-n_stretches // self._size)
         step_bytes = self._size * _STRETCH * self.loss.n_negatives
         self._chunk_steps = int(np.clip(_CHUNK_BYTES // step_bytes, 1, _CHUNK_STEPS))
