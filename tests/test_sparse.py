@@ -1,5 +1,6 @@
 """The CPU kernels and the TensorFlow forms that a GPU takes, against dense NumPy."""
 
+import gc
 from unittest import mock
 
 import numpy as np
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from tests.autoencoders import Rig, ratings_of
-from tests.support import assert_close, reference, settings_of
-from tfrec import GLocalK
+from tests.support import QUICK, assert_close, events, reference, settings_of
+from tfrec import MODELS, GLocalK
 from tfrec.layers.global_conv import global_conv
 from tfrec.sparse import chunked, convolution, kernels, matrix
 from tfrec.sparse.convolution import convolve
@@ -87,3 +88,14 @@ def test_with_a_gpu_training_uses_tensorflow_ops_only(monkeypatch):
     assert_close(point.loss, recorded["loss_f"])
     for name, gradient in rig.named(point.gradient).items():
         assert_close(gradient, recorded[f"grad_f/{name}"], label=name)
+
+
+@pytest.mark.parametrize("name", ["glocalk", "autorec"])
+def test_a_fit_leaves_no_matrix_of_its_training_behind(name):
+    def n_patterns():
+        gc.collect()
+        return sum(type(thing) is matrix.Pattern for thing in gc.get_objects())
+
+    before = n_patterns()
+    MODELS[name].model_class()(**QUICK[name], preset="official").fit(events())
+    assert n_patterns() <= before

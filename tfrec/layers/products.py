@@ -5,13 +5,15 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
+from tfrec.sparse.gradients import custom_gradient
+
 
 def transposed(matrices: tf.Tensor) -> tf.Tensor:
     """The transpose. The maximum changes no value, but keeps XLA from folding it into the next product."""
     return tf.maximum(tf.linalg.matrix_transpose(matrices), matrices.dtype.min)
 
 
-@tf.custom_gradient
+@custom_gradient
 def product(a: tf.Tensor, b: tf.Tensor) -> tuple[tf.Tensor, Callable[..., tuple[tf.Tensor, tf.Tensor]]]:
     """a @ b. XLA takes three times as long over a product whose left side is transposed, so none is."""
 

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
+from tfrec.sparse.gradients import custom_gradient
 from tfrec.sparse.matrix import Pattern, SparseMatrix, captured, has_gpu
 
 
@@ -70,7 +71,7 @@ class _Convolution:
         """Convolve the source matrix that holds `values`."""
         landing, size = self._landing, len(self.pattern)
 
-        @tf.custom_gradient
+        @custom_gradient
         def convolved(values: tf.Tensor, taps: tf.Tensor) -> tuple[tf.Tensor, Callable]:
             # One tap's products all land apart, so a GPU that takes a tap at a time adds in a fixed order.
             out = _scatter(values, taps, landing, size, taps.shape[0] if has_gpu() else 1)

@@ -10,6 +10,7 @@ import tensorflow as tf
 from scipy import sparse
 
 from tfrec.sparse import chunked, kernels
+from tfrec.sparse.gradients import custom_gradient
 
 
 def has_gpu() -> bool:
@@ -125,7 +126,7 @@ class SparseMatrix:
     def __matmul__(self, dense: Any) -> tf.Tensor:
         pattern = self.pattern
 
-        @tf.custom_gradient
+        @custom_gradient
         def product(values: tf.Tensor, dense: tf.Tensor) -> tuple[tf.Tensor, Callable]:
             def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
                 wanted = values if self.rectified else None
@@ -139,7 +140,7 @@ class SparseMatrix:
 def sampled(pattern: Pattern, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
     """`left @ right.T` at the entries of `pattern` only, with gradients."""
 
-    @tf.custom_gradient
+    @custom_gradient
     def product(left: tf.Tensor, right: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             return pattern.multiply(upstream, right), pattern.multiply_transposed(upstream, left)
