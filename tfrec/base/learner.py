@@ -80,9 +80,11 @@ class Learner(abc.ABC):
 
     def memory_of_run(self, data: Interactions) -> float:
         """`memory_needed`, and what testing, the baselines, the report and the export add to it."""
-        n_items = len(data.items)
+        fit, n_items = self.memory_needed(data), len(data.items)
+        if not fit:  # as for a baseline, which the run that it is part of has counted already
+            return 0.0
         scores = _COPIES_OF_SCORES * 4 * n_items * users_a_batch(n_items)
-        return self.memory_needed(data) + scores + _TESTING_BYTES_AN_EVENT * len(data) + _REPORT_BYTES
+        return fit + scores + _TESTING_BYTES_AN_EVENT * len(data) + _REPORT_BYTES
 
     @full_precision()
     def fit(

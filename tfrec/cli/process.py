@@ -19,6 +19,8 @@ def prepare_process() -> None:
         # Otherwise every large tensor is new memory from the system, which has to zero it.
         for parameter, value in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**29), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(parameter, value)
+    # oneDNN's own allocator never gives memory back, so NumPy could not reuse what TensorFlow has freed.
+    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ["KERAS_BACKEND"] = "tensorflow"

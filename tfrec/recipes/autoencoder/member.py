@@ -124,5 +124,5 @@ class Member(abc.ABC):
         """How many copies of the weights the minimiser and the gradient hold at once."""
         corrections = self.config.corrections
         pairs = min(corrections, iterations_per_restart or corrections)
-        copies = {"lbfgs": 2 * pairs + 8, "scipy": 4 * corrections + 26, "tfp": 6 * pairs + 20, "rprop": 13}
+        copies = {"lbfgs": 2 * pairs + 7, "scipy": 4 * corrections + 26, "tfp": 6 * pairs + 20, "rprop": 13}
         return copies[self.config.optimizer]

@@ -120,7 +120,9 @@ class AutoencoderModel(RatingModel):
         kinds = list(self._kinds().values())
         training = max(kind.bytes_needed(matrix_shape(kind.config, data), len(data)) for kind in kinds)
         ranking = meeting_fit(self.config, {}).bytes_needed(data, 0) if self.config.rank_by == "likes" else 0
-        return training + blend.bytes_needed(kinds, data.shape) + ranking
+        # The ranking comes after the networks, of which about a quarter of the memory is then still in use.
+        networks = training + blend.bytes_needed(kinds, data.shape)
+        return max(networks, networks / 4 + ranking)
 
     @cached_property
     def network(self) -> keras.Model:

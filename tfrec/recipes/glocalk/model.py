@@ -40,14 +40,16 @@ class GLocalKMember(Member):
         config, (n_rows, n_columns) = self.config, shape
         channels = 1 + config.two_channels
         weights = config.n_hid * ((1 + channels) * n_columns + (config.n_layers - 1) * config.n_hid)
-        copies = self.weight_copies(max(config.iter_p, config.iter_f) if config.restart else None) + 4
-        needed = 4 * weights * copies + 4 * 12 * config.n_hid * max(shape) + 60 * n_ratings + 2e8
+        pre_training, fine_tuning = (
+            4.0 * weights * (self.weight_copies(iterations if config.restart else None) + 4)
+            for iterations in (config.iter_p, config.iter_f)
+        )
         entries, cells = float(n_ratings) * channels, n_rows * n_columns * channels
         for _ in range(config.n_conv if config.epoch_f else 0):
             products = entries * config.gk_size**2
             entries = products * cells / (products + cells)
-            needed += 8 * products + 14 * entries
-        return needed
+            fine_tuning += 8 * products + 14 * entries
+        return max(pre_training, fine_tuning) + 4 * 12 * config.n_hid * max(shape) + 60 * n_ratings + 2e8
 
 
 class GLocalK(AutoencoderModel):
