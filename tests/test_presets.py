@@ -69,7 +69,7 @@ def test_every_preset_gives_one_model_that_saves_and_takes_new_users(preset, set
 
 def test_the_width_that_a_refusal_names_fits_the_whole_blend(monkeypatch):
     data = tfrec.read_interactions(events())
-    free = tfrec.GLocalK(preset="best", n_hid=100).memory_needed(data)
+    free = tfrec.GLocalK(preset="best", n_hid=100).memory_of_run(data)
     monkeypatch.setattr(memory, "_headrooms", lambda: [free])
     with pytest.raises(tfrec.InputError, match="would fit") as refusal:
         tfrec.GLocalK(preset="best").configured_for(data)
