@@ -9,6 +9,7 @@ import platform
 import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_LARGE_RUN = 6e9  # bytes
 
 
 def prepare_process() -> None:
@@ -19,8 +20,6 @@ def prepare_process() -> None:
         # Otherwise every large tensor is new memory from the system, which has to zero it.
         for parameter, value in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**29), (_M_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(parameter, value)
-    # oneDNN's own allocator never gives memory back, so NumPy could not reuse what TensorFlow has freed.
-    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -42,3 +41,13 @@ def prepare_process() -> None:
         os.close(stderr)
         gc.freeze()
         gc.enable()
+
+
+def prepare_for_run(n_bytes: float) -> None:
+    """Call before TensorFlow's first tensor. A large run does without oneDNN's allocator.
+
+    That one never gives memory back, so NumPy cannot reuse what TensorFlow has freed. For smaller tensors
+    it wastes less than the system's.
+    """
+    if n_bytes > _LARGE_RUN:
+        os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")

@@ -12,6 +12,7 @@ from tfrec.cli import report
 from tfrec.cli.flag_files import FLAG_FILE
 from tfrec.cli.folder import ResumableFolder, write_json
 from tfrec.cli.parsing import Call
+from tfrec.cli.process import prepare_for_run
 from tfrec.cli.task import data_flags, item_table_for, split_json, task_for
 from tfrec.cli.terminal import say, table
 from tfrec.cli.training_options import DataOptions, MeasureOptions, RunOptions, SampleOptions
@@ -98,6 +99,7 @@ def run(call: Call) -> None:
     options, model = call[RunOptions], _model(call)
     choices = saving.describe(saving.find(Path(options.reuse)))["choices"] if options.reuse else None
     work = Run(model, task_for(call, model), options.refit, call[SampleOptions].max_test_users)
+    prepare_for_run(work.bytes_needed)
     del model  # the refit needs its memory
     folder = _folder(call, work, cluster)
     checkpoints = folder.checkpoints if folder else None

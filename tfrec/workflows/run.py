@@ -33,7 +33,9 @@ class Run:
         self.seconds: dict[str, float] = {}
         self.choices: dict[str, Any] = {}
         self.curves: dict[str, Curve] = {}
-        self._final = model.configured_for((refits and task.everything) or task.split.train)
+        largest = (refits and task.everything) or task.split.train
+        self._final = model.configured_for(largest)
+        self.bytes_needed = self._final.memory_of_run(largest)
         self.config = self._final.config
         self._exam = Exam.of(
             TrainedOn.events(task.split.train),

@@ -22,6 +22,7 @@ from tfrec.training.cluster import Cluster
 from tfrec.training.monitor import Monitor
 
 _BIAS_PENALTY = 10.0  # the weight of 1/2 |b|^2 in the output layer, where the targets are centred
+_HEAP_UP_TO, _GAPS = 2**25, 1.7  # smaller arrays than this many bytes share a heap, which has gaps
 
 
 class TrainedMember(NamedTuple):
@@ -120,9 +121,10 @@ class Member(abc.ABC):
         output, taken = training.train(network, problem, stages, monitor, new_trainer)
         return TrainedMember(network, self.factors(problem, output, biases), taken, record.error)
 
-    def weight_copies(self, iterations_per_restart: int | None) -> int:
-        """How many copies of the weights the minimiser and the gradient hold at once."""
+    def weight_bytes(self, n_weights: int, iterations_per_restart: int | None, n_more_copies: int) -> float:
+        """The memory for the copies of the weights that the minimiser, the gradient and the network hold."""
         corrections = self.config.corrections
         pairs = min(corrections, iterations_per_restart or corrections)
         copies = {"lbfgs": 2 * pairs + 7, "scipy": 4 * corrections + 26, "tfp": 6 * pairs + 20, "rprop": 13}
-        return copies[self.config.optimizer]
+        size = 4.0 * n_weights
+        return size * (copies[self.config.optimizer] + n_more_copies) * (_GAPS if size < _HEAP_UP_TO else 1)

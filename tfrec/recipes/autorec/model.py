@@ -31,7 +31,7 @@ class AutoRecMember(Member):
         sizes = [width * (1 + config.two_channels), *config.hidden, width]
         weights = sum(a * b for a, b in itertools.pairwise(sizes))
         activations = 6 * sum(config.hidden) * max(shape)
-        return 4 * (weights * (self.weight_copies(None) + 2) + activations) + 120 * n_ratings + 2e8
+        return self.weight_bytes(weights, None, n_more_copies=2) + 4 * activations + 120 * n_ratings + 2e8
 
 
 class AutoRec(AutoencoderModel):

@@ -41,7 +41,7 @@ class GLocalKMember(Member):
         channels = 1 + config.two_channels
         weights = config.n_hid * ((1 + channels) * n_columns + (config.n_layers - 1) * config.n_hid)
         pre_training, fine_tuning = (
-            4.0 * weights * (self.weight_copies(iterations if config.restart else None) + 4)
+            self.weight_bytes(weights, iterations if config.restart else None, n_more_copies=4)
             for iterations in (config.iter_p, config.iter_f)
         )
         entries, cells = float(n_ratings) * channels, n_rows * n_columns * channels
