@@ -173,6 +173,11 @@ def test_lists_pairs_and_histories_agree_on_successors(parts):
     assert_close(fresh["score"], lists.query("user == @frame.user[0]")["score"])
 
 
+def test_a_given_weight_on_successors_beats_an_earlier_choice(parts):
+    model = tfrec.Caser(**SEARCHING, succession=0).fit(parts.train, choices={"epochs": 1, "succession": 40.0})
+    assert model.network.successors is None
+
+
 def test_repeats_are_learned_as_targets():
     rng = np.random.default_rng(0)
     favourites = rng.integers(60, size=(200, 2))

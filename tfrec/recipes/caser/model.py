@@ -59,15 +59,16 @@ class Caser(Model):
         events = data.take(data.time_order())
         # The width of the sequences is all that `_histories` needs of them.
         arrays = {"last_sequences": np.zeros((0, length), np.int32)}
-        if weight := self.choices.get("succession", self.config.succession):
+        chosen = self.choices if self.config.choose_succession else {}
+        if weight := chosen.get("succession", self.config.succession):
             arrays |= prefixed("successors", SuccessorTable.of(events).times(weight)._asdict())
         if not networks:
             members = [self.choices, *self.choices.get("companions", [])]
-            for number, chosen in enumerate(members):
-                changes = {name: chosen[name] for name in ("seed", "drop", "T") if name in chosen}
+            for number, member in enumerate(members):
+                changes = {name: member[name] for name in ("seed", "drop", "T") if name in member}
                 trainer = new_trainer(events, length, replace(self.config, **changes), monitor.cluster)
                 monitor.train(
-                    stage_name("training", number), trainer, chosen.get("epochs", self.config.n_iter)
+                    stage_name("training", number), trainer, member.get("epochs", self.config.n_iter)
                 )
                 networks.append(trainer.network)
         for number, network in enumerate(networks):
