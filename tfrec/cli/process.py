@@ -10,6 +10,8 @@ import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LARGE_RUN = 6e9  # bytes
+# Keras imports these if it can, for its galleries of images and for audio, and that takes a second.
+_SPARED_IMPORTS = {"matplotlib", "scipy.signal"}
 
 
 def prepare_process() -> None:
@@ -29,6 +31,8 @@ def prepare_process() -> None:
     # Modules are never garbage, and looking through them would take a second at each end of the process.
     gc.disable()
     atexit.register(gc.freeze)
+    spared = _SPARED_IMPORTS - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(spared))  # type: ignore[arg-type]  # None makes an import fail
     try:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
@@ -37,6 +41,8 @@ def prepare_process() -> None:
         tf.get_logger().setLevel("ERROR")
         tf.config.list_physical_devices()
     finally:
+        for name in spared:
+            del sys.modules[name]
         os.dup2(stderr, 2)
         os.close(stderr)
         gc.freeze()

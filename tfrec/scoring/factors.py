@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+import scipy
 import tensorflow as tf
-from scipy import linalg, sparse
+from scipy import sparse
 
 from tfrec.data.scale import Scale
 from tfrec.layers.activations import squashed
@@ -61,10 +62,10 @@ class Factors:
         user_mean, item_mean = self.user.mean(0), self.item.mean(0)
         user, item = self.user - user_mean, self.item - item_mean
         # With user' user = n V S^2 V', user V / S is white. The rotation then sorts what the items see of it.
-        variances, axes = linalg.eigh(_gram(user) / len(user))
+        variances, axes = scipy.linalg.eigh(_gram(user) / len(user))
         kept = variances > 1e-6 * variances[-1] + 1e-20
         axes, spread = axes[:, kept], np.sqrt(variances[kept])
-        _, rotation = linalg.eigh((axes * spread).T @ _gram(item) @ (axes * spread))
+        _, rotation = scipy.linalg.eigh((axes * spread).T @ _gram(item) @ (axes * spread))
         rotation = rotation[:, ::-1][:, :rank]
         return type(self)(
             user @ (axes / spread @ rotation).astype(np.float32),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from tfrec.sparse.compiled import kernel
+from tfrec.sparse.compiled import compiled
 from tfrec.sparse.lanes import LANES, load, multiply_add, splat, store, total
 from tfrec.sparse.threads import aligned, over_rows
 
@@ -28,7 +28,7 @@ class _Entries(NamedTuple):
     values: np.ndarray  # for `multiply`; else empty
 
 
-@kernel
+@compiled
 def _select(
     first: int,
     last: int,
@@ -55,7 +55,7 @@ def _select(
         bounds[-1, row] = n
 
 
-@kernel
+@compiled
 def _tile(rows: int) -> np.ndarray:
     raw = np.zeros(rows * LANES + 16, np.float32)
     return raw[(16 - raw.ctypes.data % 64 // 4) :]
@@ -73,13 +73,13 @@ def _part(dense: np.ndarray, row: int, column: int, spare: np.ndarray) -> object
     return load(spare, 0)
 
 
-@kernel
+@compiled
 def _pack(dense: np.ndarray, start: int, stop: int, column: int, tile: np.ndarray, spare: np.ndarray) -> None:
     for row in range(start, min(stop, len(dense))):
         store(tile, (row - start) * LANES, _part(dense, row, column, spare))
 
 
-@kernel
+@compiled
 def _multiply(first: int, last: int, entries: _Entries, dense: np.ndarray, out: np.ndarray) -> None:
     """`first` and `last` count through the rows of the first `LANES` columns of `out`, then of the next."""
     (block, bounds, offsets, _, values), (n_rows, width) = entries, out.shape
@@ -101,7 +101,7 @@ def _multiply(first: int, last: int, entries: _Entries, dense: np.ndarray, out: 
                         target[place] = spare[place]
 
 
-@kernel
+@compiled
 def _sample(
     first: int, last: int, entries: _Entries, left: np.ndarray, right: np.ndarray, out: np.ndarray
 ) -> None:

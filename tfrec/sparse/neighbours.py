@@ -26,20 +26,6 @@ class _Csr(NamedTuple):
 
 
 @kernel
-def _sink(strengths: np.ndarray, items: np.ndarray, strength: float, item: int) -> None:
-    """Replace the weakest entry of a heap."""
-    place, size = 0, len(items)
-    for _ in range(size):
-        child = 2 * place + 1
-        if child + 1 < size and strengths[child + 1] < strengths[child]:
-            child += 1
-        if child >= size or strengths[child] >= strength:
-            break
-        strengths[place], items[place], place = strengths[child], items[child], child
-    strengths[place], items[place] = strength, item
-
-
-@kernel
 def _strongest(
     first: int, last: int, by_item: _Csr, by_user: _Csr, gains: np.ndarray, found: np.ndarray, G: np.ndarray
 ) -> None:
@@ -47,6 +33,19 @@ def _strongest(
     sums, touched = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.uint32)
     is_touched = np.zeros(n_items, np.bool_)
     strengths, items = np.empty(size, np.float32), np.empty(size, np.int32)
+
+    def replace_weakest(strength: float, item: int) -> None:
+        """`strengths` and `items` are a heap."""
+        place = 0
+        for _ in range(size):
+            child = 2 * place + 1
+            if child + 1 < size and strengths[child + 1] < strengths[child]:
+                child += 1
+            if child >= size or strengths[child] >= strength:
+                break
+            strengths[place], items[place], place = strengths[child], items[child], child
+        strengths[place], items[place] = strength, item
+
     for item in range(first, last):
         count = 0
         for entry in range(by_item.starts[item], by_item.starts[item + 1]):
@@ -61,7 +60,7 @@ def _strongest(
         for other in touched[:count]:
             strength = abs(sums[other]) * gains[other]
             if strength > strengths[0]:
-                _sink(strengths, items, strength, other)
+                replace_weakest(strength, other)
         kept = np.sort(items[items >= 0])
         found[item, : len(kept)], G[item, : len(kept)] = kept, sums[kept]
         for other in touched[:count]:

@@ -1,8 +1,9 @@
 """The higher-order model: which item pairs get weights, and ADMM to fit them."""
 
 import numpy as np
+import scipy
 import tensorflow as tf
-from scipy import linalg, sparse
+from scipy import sparse
 
 from tfrec.errors import InputError, TrainingError
 from tfrec.models.easer.config import EASERSettings
@@ -48,8 +49,8 @@ def _eigenbasis(Z: sparse.csr_array, AF: tf.Tensor, settings: EASERSettings) -> 
     ridged[np.diag_indices_from(ridged)] += ridge
     try:
         # Transposed, the lower triangles are in LAPACK's order, and it works in their own memory.
-        return linalg.eigh(rest.T, ridged.T, lower=False, overwrite_a=True, overwrite_b=True)
-    except linalg.LinAlgError:
+        return scipy.linalg.eigh(rest.T, ridged.T, lower=False, overwrite_a=True, overwrite_b=True)
+    except scipy.linalg.LinAlgError:
         raise TrainingError("the matrix is too ill-conditioned, even in float64; raise --rho") from None
 
 

@@ -6,7 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from tfrec.data.splits import Split
 from tfrec.recipes.autoencoder.member import Member
@@ -48,7 +48,7 @@ def _blend_weights(predictions: list[np.ndarray], base: np.ndarray, stars: np.nd
     """Each network's weight on what it adds to the biases' `base`, by least squares without negatives."""
     added = np.column_stack(predictions) - base[:, None]
     prior = (math.sqrt(_PRIOR_RATINGS * np.mean(added**2)) + 1e-6) * np.eye(len(predictions))
-    return optimize.nnls(np.vstack([added, prior]), np.append(stars - base, prior.mean(0)))[0]
+    return scipy.optimize.nnls(np.vstack([added, prior]), np.append(stars - base, prior.mean(0)))[0]
 
 
 def choose(
