@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -16,6 +17,13 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_collections():
+    """Every fit collects garbage, and would otherwise look through all that earlier modules have left."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

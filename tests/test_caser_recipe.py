@@ -173,9 +173,12 @@ def test_lists_pairs_and_histories_agree_on_successors(parts):
     assert_close(fresh["score"], lists.query("user == @frame.user[0]")["score"])
 
 
-def test_a_given_weight_on_successors_beats_an_earlier_choice(parts):
-    model = tfrec.Caser(**SEARCHING, succession=0).fit(parts.train, choices={"epochs": 1, "succession": 40.0})
+def test_given_values_beat_an_earlier_fits_choices(parts):
+    given = SEARCHING | {"succession": 0, "drop": 0.1, "T": 1}
+    earlier = {"epochs": 1, "succession": 40.0, "drop": 0.5, "T": 3}
+    model, fresh = (tfrec.Caser(**given).fit(parts.train, choices=one) for one in (earlier, {"epochs": 1}))
     assert model.network.successors is None
+    assert_close(model.item_vectors(), fresh.item_vectors())
 
 
 def test_repeats_are_learned_as_targets():

@@ -85,6 +85,13 @@ def test_the_command_line_beats_a_file_wherever_it_stands(source):
     assert given("autorec", "--hidden=5", source)["hidden"] == [5]
 
 
+def test_a_typed_value_is_not_chosen_again_for_a_flag_files_sake():
+    Path("run.flags").write_text("--drop=0.5\n--choose_drop=true\n--choose_T=true\n")
+    values = given("caser", "--flagfile=run.flags", "--drop=0.1")
+    assert (values["drop"], values["choose_drop"], values["choose_T"]) == (0.1, False, True)
+    assert given("caser", "--drop=0.1", "--choose_drop")["choose_drop"]
+
+
 def test_a_glob_of_parts_exists_if_it_matches():
     Path("part-0.csv").touch()
     assert given("easer", "--data=part-*.csv") == {"data": "part-*.csv"}

@@ -38,6 +38,7 @@ class Learner(abc.ABC):
         curves: Each stage's figures, an epoch at a time.
         seconds: How long the parts of the last fit took that are reported apart from its training.
         arrays: All that training produced, which is what a saved model holds.
+        admitted_bytes: The memory that `configured_for` found free for the next fit.
     """
 
     config_class: ClassVar[type[ModelConfig]]
@@ -56,7 +57,7 @@ class Learner(abc.ABC):
         self.titles: pd.Series | None = None
         self.groups: pd.Series | None = None
         self._validation: Interactions | None = None  # given to the fit that is running
-        self._admitted_bytes = 0.0  # found free for the next fit
+        self.admitted_bytes = 0.0
 
     @abc.abstractmethod
     def _train(self, data: Interactions, monitor: Monitor) -> Arrays:
@@ -128,8 +129,8 @@ class Learner(abc.ABC):
         model = type(self)(**self.settings)
         model.titles, model.groups = self.titles, self.groups
         model.config = self.config_class.resolve(self.settings, data.dataset)
-        needed = model._admitted_bytes = model.memory_of_run(data)
-        if needed > self._admitted_bytes:
+        needed = model.admitted_bytes = model.memory_of_run(data)
+        if needed > self.admitted_bytes:
             memory.require(needed, model.config.max_memory_gb, lambda free: model._memory_advice(data, free))
         return model
 
@@ -226,4 +227,4 @@ class Learner(abc.ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).clear()
-        vars(self).update(state, _validation=None, _admitted_bytes=0.0)
+        vars(self).update(state, _validation=None, admitted_bytes=0.0)

@@ -71,6 +71,11 @@ def _refuse_repeated_lists(typed: flags.FlagValues) -> None:
             )
 
 
+def _ended_searches(typed: flags.FlagValues) -> list[str]:
+    """A value on the command line is not chosen again, even where a flag file has `--choose_NAME`."""
+    return [f"--nochoose_{name}" for name in typed if typed[name].present and f"choose_{name}" in typed]
+
+
 def _given(group: type[Settings], registry: flags.FlagValues) -> dict[str, Any]:
     values = group.given(registry)
     return values | {name: system_path(values[name]) for name in values.keys() & PATH_FLAGS}
@@ -98,7 +103,9 @@ def parse(name: str, command: Command, arguments: Sequence[str]) -> Call:
     """Check every flag. The command line beats a flag file, which beats the flags that a resumed run had."""
     groups = command.groups_for(arguments)
     typed, named_files = without_flag_files(arguments)
-    _refuse_repeated_lists(_parsed(groups, typed)[0])
+    typed_alone = _parsed(groups, typed)[0]
+    _refuse_repeated_lists(typed_alone)
+    typed = [*_ended_searches(typed_alone), *typed]
     from_files, files = read_flags(named_files)
     registry, words = _parsed(groups, [*from_files, *typed])
     if "resume" in registry and registry.resume:

@@ -35,8 +35,7 @@ class Run:
         self.curves: dict[str, Curve] = {}
         largest = (refits and task.everything) or task.split.train
         self._final = model.configured_for(largest)
-        self.bytes_needed = self._final.memory_of_run(largest)
-        self.config = self._final.config
+        self.config, self.bytes_needed = self._final.config, self._final.admitted_bytes
         self._exam = Exam.of(
             TrainedOn.events(task.split.train),
             task.split.test,

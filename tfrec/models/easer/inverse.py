@@ -19,7 +19,7 @@ _COLUMNS_A_STEP = 256
 
 def _small_inverse(tile: tf.Tensor) -> tf.Tensor:
     """By halves down to a size at which Cholesky is as fast as a product."""
-    if len(tile) <= 128:
+    if len(tile) <= 192:
         root = tf.linalg.triangular_solve(tf.linalg.cholesky(tile), tf.eye(len(tile), dtype=tile.dtype))
         return tf.linalg.matmul(root, root, transpose_a=True)
     (a, _), (b, c) = (

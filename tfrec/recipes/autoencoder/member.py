@@ -22,7 +22,8 @@ from tfrec.training.cluster import Cluster
 from tfrec.training.monitor import Monitor
 
 _BIAS_PENALTY = 10.0  # the weight of 1/2 |b|^2 in the output layer, where the targets are centred
-_HEAP_UP_TO, _GAPS = 2**25, 1.7  # smaller arrays than this many bytes share a heap, which has gaps
+# glibc gives arrays of up to 32 MiB a shared heap, which has gaps. That is its own limit, on any setting.
+_HEAP_UP_TO, _GAPS = 2**25, 1.7
 
 
 class TrainedMember(NamedTuple):

@@ -8,6 +8,7 @@ from tfrec.config import ModelConfig, setting
 from tfrec.errors import InputError
 from tfrec.models.caser.config import CaserSettings
 
+CHOOSABLE = ("drop", "T", "succession")  # each has a setting `choose_NAME`
 # Only the paper's network reads these. The causal one is trained as these values describe.
 _PAPER_ONLY = {
     "loss": "softmax",
@@ -93,5 +94,5 @@ class CaserConfig(CaserSettings, ModelConfig):
         implied = {"architecture": architecture} | (_PAPER_ONLY if architecture == "causal" else {})
         if architecture == "causal" and overrides.get("nv") == 0:
             implied["nh"] = CaserSettings.nh  # its presets have only vertical filters
-        implied |= {f"choose_{name}": False for name in ("drop", "T", "succession") if name in overrides}
+        implied |= {f"choose_{name}": False for name in CHOOSABLE if name in overrides}
         return super().resolve(implied | dict(overrides), dataset)

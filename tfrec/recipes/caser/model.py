@@ -13,7 +13,7 @@ from tfrec.base.weights import copy_weights, load_weights, weights_of
 from tfrec.data.interactions import Interactions
 from tfrec.data.windows import Windows
 from tfrec.errors import UnsuitableError
-from tfrec.recipes.caser.config import CaserConfig
+from tfrec.recipes.caser.config import CHOOSABLE, CaserConfig
 from tfrec.recipes.caser.scorer import CaserScorer, WithSuccessors
 from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import Network, input_length, new_network, new_trainer
@@ -59,14 +59,12 @@ class Caser(Model):
         events = data.take(data.time_order())
         # The width of the sequences is all that `_histories` needs of them.
         arrays = {"last_sequences": np.zeros((0, length), np.int32)}
-        chosen = self.choices if self.config.choose_succession else {}
-        if weight := chosen.get("succession", self.config.succession):
+        if weight := self._config_with(self.choices).succession:
             arrays |= prefixed("successors", SuccessorTable.of(events).times(weight)._asdict())
         if not networks:
             members = [self.choices, *self.choices.get("companions", [])]
             for number, member in enumerate(members):
-                changes = {name: member[name] for name in ("seed", "drop", "T") if name in member}
-                trainer = new_trainer(events, length, replace(self.config, **changes), monitor.cluster)
+                trainer = new_trainer(events, length, self._config_with(member), monitor.cluster)
                 monitor.train(
                     stage_name("training", number), trainer, member.get("epochs", self.config.n_iter)
                 )
@@ -74,6 +72,11 @@ class Caser(Model):
         for number, network in enumerate(networks):
             arrays |= prefixed(stage_name("network", number), weights_of(network))
         return arrays
+
+    def _config_with(self, choices: dict[str, Any]) -> CaserConfig:
+        """The settings of one network. A value that was given beats one that an earlier fit chose."""
+        open_names = ["seed", *(name for name in CHOOSABLE if getattr(self.config, f"choose_{name}"))]
+        return replace(self.config, **{name: choices[name] for name in open_names if name in choices})
 
     def _choose(self, data: Interactions, length: int, monitor: Monitor) -> list[Network]:
         """Make the choices. Return the chosen networks if they were trained on all of `data`."""
@@ -113,8 +116,8 @@ class Caser(Model):
         return SuccessorTable(**parts) if parts else None
 
     def _new_network(self, table: SuccessorTable | None = None) -> Network:
-        config = replace(self.config, drop=self.choices.get("drop", self.config.drop))
-        network = new_network(config, self.seen.shape, self._length, table.items.shape[1] if table else 0)
+        n_successors = table.items.shape[1] if table else 0
+        network = new_network(self._config_with(self.choices), self.seen.shape, self._length, n_successors)
         if table and network.successors:
             network.successors.set_weights(table)
         return network

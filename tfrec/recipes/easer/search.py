@@ -1,7 +1,6 @@
 """What validation data chooses for EASE. Only the penalty, the normalisation and the inputs need a solve."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
 
 import numpy as np
 from scipy import sparse
@@ -32,8 +31,9 @@ _INTERESTED = {"interest": 0.5, "dislike": 0.0}
 
 _PLAIN_TRIAL_ITEMS = _PLAIN_TRIAL_USERS = 3000
 _TRIAL_USERS = 10_000
-_DENSE_TRIAL_ITEMS, _SPARSE_TRIAL_ITEMS = 4000, 50_000
-_HEAD_SHARE = 0.8  # of the events, which a dense trial's items must hold to stand for all
+_FEWEST_DENSE_ITEMS, _MOST_DENSE_ITEMS, _SPARSE_TRIAL_ITEMS = 2000, 4000, 50_000
+# Of the events: what a dense trial's items must hold to stand for all, and what is enough.
+_LEAST_SHARE, _AMPLE_SHARE = 0.8, 0.98
 _TRIAL_NEIGHBOURS = 100
 
 
@@ -58,14 +58,22 @@ class Trials:
             part.train, targets, config.seed, self._kept, config.include_seen, n_users
         )
         self._solved: dict[Recipe, Weights] = {}
-        self.best: Recipe | None = None  # its weights are kept beside the latest
+        self._qualities: dict[Recipe, float] = {}
+        self._metrics = ("ndcg@100",) if config.preset == "official" else ("ndcg@100", "ndcg@10")
         self._followed: tuple[object, sparse.csr_array] | None = None
-        self.figures = cache(self._figures)
+
+    def quality(self, recipe: Recipe) -> float:
+        """What the search maximises."""
+        if recipe not in self._qualities:
+            figures = self._figures(recipe)
+            self._qualities[recipe] = sum(figures[name] for name in self._metrics)
+        return self._qualities[recipe]
 
     def _weights(self, recipe: Recipe) -> Weights:
+        """Only those of the best recipe so far are kept beside the latest."""
         if recipe not in self._solved:
-            spared = self.best and self.best.for_solve()
-            self._solved = {key: B for key, B in self._solved.items() if key == spared}
+            best = max(self._qualities, key=self._qualities.__getitem__, default=recipe).for_solve()
+            self._solved = {key: B for key, B in self._solved.items() if key == best}
             self._solved[recipe] = recipe.solve(self._histories.inputs(recipe), self._n_neighbours)
             self._on_solve()
         return self._solved[recipe]
@@ -106,8 +114,10 @@ def _trials_for(part: Split, config: EASERConfig, on_solve: Callable[[], object]
         return Trials(part, config, _PLAIN_TRIAL_ITEMS, 0, on_solve)
     n_neighbours = config.neighbours_for(len(part.train.items))
     counts = np.sort(np.bincount(part.train.item))[::-1][: config.max_items]
-    if not n_neighbours and counts[:_DENSE_TRIAL_ITEMS].sum() >= _HEAD_SHARE * counts.sum():
-        return Trials(part, config, _DENSE_TRIAL_ITEMS, 0, on_solve)
+    shares = np.cumsum(counts) / counts.sum()
+    if not n_neighbours and shares[:_MOST_DENSE_ITEMS][-1] >= _LEAST_SHARE:
+        n_items = np.clip(np.searchsorted(shares, _AMPLE_SHARE), _FEWEST_DENSE_ITEMS, _MOST_DENSE_ITEMS)
+        return Trials(part, config, int(n_items), 0, on_solve)
     return Trials(part, config, _SPARSE_TRIAL_ITEMS, n_neighbours or _TRIAL_NEIGHBOURS, on_solve)
 
 
@@ -119,39 +129,32 @@ def choose(
     on_solve: Callable[[], object],
 ) -> Recipe:
     """`start`, with `lambda_b` and the values in `open_names` moved for as long as validation data gains."""
-    trials, best = _trials_for(part, config, on_solve), start
+    trials = _trials_for(part, config, on_solve)
     if not len(trials.validation):
         return start
 
-    def quality(recipe: Recipe) -> float:
-        figures = trials.figures(recipe)
-        return figures["ndcg@100"] + (config.preset != "official") * figures["ndcg@10"]
+    def better(recipe: Recipe, **changes: float) -> Recipe:
+        return max(recipe, recipe.changed(**changes), key=trials.quality)
 
-    def keep(recipe: Recipe) -> None:
-        nonlocal best
-        best = trials.best = recipe
+    def climbed(recipe: Recipe, name: str, ladder: Sequence[float], least_gain: float = 0.0) -> Recipe:
+        rungs = [recipe.changed(**{name: float(value)}) for value in ladder]
+        first, numbers = rungs.index(recipe), range(len(rungs))
+        return rungs[climb(lambda rung: trials.quality(rungs[rung]), first, numbers, least_gain)]
 
-    def climb_ladder(name: str, ladder: Sequence[float], least_gain: float = 0.0) -> None:
-        rungs = [best.changed(**{name: float(value)}) for value in ladder]
-        keep(
-            rungs[climb(lambda rung: quality(rungs[rung]), rungs.index(best), range(len(rungs)), least_gain)]
-        )
-
-    def tune_scoring() -> None:
+    def with_best_scoring(recipe: Recipe) -> Recipe:
         for name in (name for name in _LADDERS if name in open_names):
-            climb_ladder(name, _LADDERS[name])
+            recipe = climbed(recipe, name, _LADDERS[name])
+        return recipe
 
-    keep(start)
-    tune_scoring()
+    best = with_best_scoring(start)
     if _INTERESTED.keys() <= set(open_names):
-        keep(max(best, best.changed(**_INTERESTED), key=quality))
-    climb_ladder("lambda_b", _LAMBDAS)
+        best = better(best, **_INTERESTED)
+    best = climbed(best, "lambda_b", _LAMBDAS)
     if normalised := {name: value for name, value in _NORMALISED.items() if name in open_names}:
         # The penalty on counts takes over a part of lambda_b's work.
         lower = _LAMBDAS[max(_LAMBDAS.index(int(best.lambda_b)) - 1, 0)]
-        keep(max(best, best.changed(**normalised, lambda_b=float(lower)), key=quality))
+        best = better(best, **normalised, lambda_b=float(lower))
         if "count_penalty" in normalised and best.count_penalty:
-            climb_ladder("count_penalty", _COUNT_PENALTIES, _CLEAR_GAIN)
-        climb_ladder("lambda_b", _LAMBDAS)
-    tune_scoring()
-    return best
+            best = climbed(best, "count_penalty", _COUNT_PENALTIES, _CLEAR_GAIN)
+        best = climbed(best, "lambda_b", _LAMBDAS)
+    return with_best_scoring(best)
