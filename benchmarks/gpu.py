@@ -33,7 +33,7 @@ def main() -> int:
 
     if not tf.config.list_physical_devices("GPU"):
         sys.exit('TensorFlow finds no GPU. On Linux: pip install "tensorflow[and-cuda]"')
-    results = {"parity": passes("pytest", *(f"tests/test_{name}.py" for name in PARITY_TESTS))}
+    results = {"parity": passes("pytest", "-m", "", *(f"tests/test_{name}.py" for name in PARITY_TESTS))}
     for device, environment in (("GPU", {}), ("CPU", {"CUDA_VISIBLE_DEVICES": "-1"})):
         print(f"On the {device}:", flush=True)
         results[f"timed on the {device}"] = passes("benchmarks.papers", *TIMED_CASES, **environment)

@@ -35,6 +35,17 @@ def real_data():
 
 
 @pytest.fixture
+def uncompiled(monkeypatch):
+    """For tests that are not about Caser's step. On so little data, XLA takes longer than the training."""
+    from tfrec.models.caser import steps
+    from tfrec.training.cluster import Cluster
+
+    compile = Cluster.compile
+    monkeypatch.setattr(Cluster, "compile", lambda self, body, **_: compile(self, body))
+    monkeypatch.setattr(steps, "_GRAPHS", {})
+
+
+@pytest.fixture
 def run(capfd, tmp_path, monkeypatch):
     """Runs a command in an empty folder, and gives its exit status, output and remarks."""
     from tfrec.cli.main import main

@@ -162,6 +162,7 @@ def test_lazy_adam_is_dense_adam_on_the_rows_that_are_read():
         {"nh": 0, "nv": 1, "L": 1, "window": 1, "drop": 0.0},
     ],
 )
+@pytest.mark.slow
 def test_every_form_learns(settings):
     model = tfrec.Caser(**QUICK["caser"] | settings).fit(events())
     curve = model.curves["training"]
@@ -169,6 +170,7 @@ def test_every_form_learns(settings):
     assert len(model.recommend(history=[10, 20], k=3)) == 3
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_padding_is_never_a_target():
     model = tfrec.Caser(preset="official", d=4, n_iter=3, l2=0)
     model.fit(pd.DataFrame({"user": [1, 1, 2, 2, 3], "item": [5, 3, 3, 4, 6], "timestamp": range(5)}))

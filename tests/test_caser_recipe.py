@@ -154,6 +154,7 @@ def test_successors_of_a_worked_case():
     assert_close(S[1:, 1:], [[0, 2 / 22, 0.5 / rare], [0, 0, 1 / rare], [0, 0, 0]])
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_a_succession_that_was_seen_twice_is_remembered():
     first = np.tile(np.arange(300), 3)
     frame = pd.DataFrame({"user": np.repeat(np.arange(900), 2), "item": np.c_[first, first + 300].ravel()})
@@ -181,6 +182,7 @@ def test_given_values_beat_an_earlier_fits_choices(parts):
     assert_close(model.item_vectors(), fresh.item_vectors())
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_repeats_are_learned_as_targets():
     rng = np.random.default_rng(0)
     favourites = rng.integers(60, size=(200, 2))
@@ -189,6 +191,7 @@ def test_repeats_are_learned_as_targets():
     assert (model.recommend(k=1)["item"] == favourites[:, 0]).mean() > 0.9
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_the_sort_within_a_basket_is_not_learned():
     baskets = np.sort(np.random.default_rng(0).random((300, 40)).argsort()[:, :6])
     frame = pd.DataFrame({"user": np.repeat(np.arange(300), 6), "item": baskets.ravel(), "timestamp": 1})
@@ -214,6 +217,7 @@ def test_no_variable_of_a_step_is_int32():
     assert tf.int32 not in {variable.dtype for variable in tf.nest.flatten(trainer._adam)}
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_histories_of_one_or_two_items_are_enough():
     model = tfrec.Caser(d=4, n_iter=2).fit(
         pd.DataFrame({"user": [1, 1, 2, 3, 3], "item": [5, 3, 3, 4, 6], "timestamp": range(5)})

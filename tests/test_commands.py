@@ -84,6 +84,7 @@ def test_a_clearly_worse_model_is_saved_but_not_exported(run, data):
         assert Path("serving", version).is_dir()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_refuses_changes(run, data, tmp_path):
     flags = [data, *quick_flags("autorec"), "--max_iter=300", "--epoch_iter=2", "--optimizer=rprop"]
     process = python(
@@ -128,6 +129,7 @@ def test_ids_and_titles_stay_text(run):
     )
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_the_files_of_casers_authors_work_unchanged(run):
     split = tfrec.split(tfrec.read_interactions(events()))
     for name, part in (("train", split.train), ("test", split.test)):

@@ -49,6 +49,7 @@ class OwnContract(ModelContract):
         with pytest.raises(tfrec.InputError, match="this job needs about"):
             self.new(max_memory_gb=fit_alone / memory.GB + 0.01).fit(split.train)
 
+    @pytest.mark.slow
     def test_a_saved_model_scores_the_same_in_a_fresh_process(self, model, tmp_path):
         model.save(tmp_path)
         code = f"import sys, tfrec; print(tfrec.load(sys.argv[1]).recommend(history={HISTORY}).to_csv())"

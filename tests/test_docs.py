@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_and_links(page, run):
     frame = events().assign(user=events()["user"].str[1:]).query("user.str.len() < 3 and item <= 400")
     frame.to_csv("ratings.csv", index=False)

@@ -68,6 +68,7 @@ def test_the_normalised_weights_minimise_their_loss(n_neighbours):
 
 
 @pytest.mark.parametrize("form", [{"neighbours": 20}, {"max_items": 60}], ids=["sparse", "dense"])
+@pytest.mark.slow
 def test_lists_histories_pairs_explanations_and_the_export_agree(form, cpp_loader, tmp_path):
     tfrec.EASER(**EVERYTHING, **form).fit(dated()).save(tmp_path)
     model, own = tfrec.load(tmp_path), dated().query("user == 'u7'").sort_values("timestamp")

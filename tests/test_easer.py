@@ -108,6 +108,7 @@ def test_an_ill_conditioned_matrix_is_solved_in_float64_or_refused():
         tfrec.EASER(lambda_b=1e-15).fit(frame_of(X))
 
 
+@pytest.mark.slow
 def test_float32_agrees_with_float64_on_real_data(real_data):
     train = tfrec.load_dataset("ml-1m", real_data, protocol="held_out_users").train
     X = train.matrix()

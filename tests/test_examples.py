@@ -23,6 +23,7 @@ def figures(text):
     return [float(figure) for figure in re.findall(r"test \S+ (\d\.\d+)", text)]
 
 
+@pytest.mark.slow
 def test_a_new_kernel_is_compared_with_the_papers(capsys):
     new_kernel.main("demo")
     paper, gaussian = figures(capsys.readouterr().out)
@@ -45,6 +46,7 @@ class TestPureSVD(ModelContract):
     model_class = fifth_model.PureSVD
 
 
+@pytest.mark.slow
 def test_an_installed_model_gets_a_command_and_loads_in_any_process(tmp_path):
     info = tmp_path / "puresvd-1.dist-info"
     info.mkdir()

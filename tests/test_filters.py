@@ -79,6 +79,7 @@ def in_python(model, request):
     )
 
 
+@pytest.mark.slow
 def test_python_and_the_loader_agree_with_filtering_by_hand(model, folder, cpp_loader):
     rng = np.random.default_rng(0)
     requests = [random_request(rng) for _ in range(30)]
@@ -146,6 +147,7 @@ def test_a_known_users_history_adds_to_what_the_model_knows(model):
         assert_close(added, scores("", earlier | today))
 
 
+@pytest.mark.slow
 def test_requests_past_the_limits_fail_clearly_under_a_memory_cap(cpp_loader, tmp_path):
     n_items = 200_000
     data = tfrec.Interactions.of(np.arange(n_items) // 2, range(n_items))

@@ -76,7 +76,9 @@ def test_trajectory(case, optimizer):
         assert_close(errors(rig.predictions(point), ratings_of(recorded["test"])), wanted["rmse_mae_ndcg"])
 
 
-@pytest.mark.parametrize("name", ["ml-100k", "douban", "ml-1m"])
+@pytest.mark.parametrize(
+    "name", ["ml-100k", *(pytest.param(name, marks=pytest.mark.slow) for name in ("douban", "ml-1m"))]
+)
 def test_real_data(real_data, name):
     recorded = json.loads((TESTS / "reference" / f"glocalk_{name}.json").read_text())
     split = tfrec.load_dataset(name, real_data)

@@ -32,6 +32,7 @@ def test_top_k_of_a_long_row_is_that_of_a_stable_sort(model, seed, n, k, levels)
     )
 
 
+@pytest.mark.slow
 def test_the_cpp_loader_finds_the_same_items(model, cpp_loader, tmp_path):
     request = ("serving_default", {"user": ["nobody", "2", "1"], "k": [3, 2, 3]})
     (answer,) = cpp_loader(model.export(tmp_path / "serving"), [request])

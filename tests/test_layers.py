@@ -39,6 +39,7 @@ def test_a_layer_trains_and_survives_a_save_in_someone_elses_model(build, shape,
 
 
 @pytest.mark.parametrize("name", ["glocalk", "autorec", "caser"])
+@pytest.mark.usefixtures("uncompiled")
 def test_the_networks_survive_a_save(name, tmp_path):
     model = tfrec.MODELS[name].model_class()(**QUICK[name] | {"preset": "official"}).fit(events())
     x = [np.arange(3), np.ones((3, 5), int)] if name == "caser" else model.seen.matrix().toarray().T

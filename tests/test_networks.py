@@ -69,6 +69,7 @@ def test_the_network_is_not_fed_the_validation_data():
     assert_close(at_events(model, model.network(model.network_inputs())), model.predict(events()))
 
 
+@pytest.mark.usefixtures("uncompiled")
 def test_casers_network_gives_its_scores_and_can_be_taken_back():
     model = tfrec.Caser(preset="official", d=8, n_iter=1).fit(events())
     cells = model.seen.users.find(events()["user"]), model.seen.items.find(events()["item"]) + 1
@@ -90,6 +91,7 @@ def test_casers_network_gives_its_scores_and_can_be_taken_back():
     ],
     ids=["glocalk", "autorec", "caser"],
 )
+@pytest.mark.usefixtures("uncompiled")
 def test_training_runs_through_the_layers(model, wanted, monkeypatch):
     """Each layer's `call` is under a gradient tape while the model trains, and its output gets a gradient."""
     reached = collections.Counter()
@@ -148,6 +150,7 @@ def test_a_constructor_shows_every_setting(name):
 
 
 @pytest.mark.parametrize("name", ["glocalk", "caser"])
+@pytest.mark.usefixtures("uncompiled")
 def test_a_global_mixed_precision_policy_changes_nothing(name):
     def lists():
         settings = QUICK[name] | ({"n_iter": 1} if name == "caser" else SMALL)

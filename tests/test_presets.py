@@ -56,6 +56,7 @@ def test_validation_data_chooses_the_inputs_and_a_saved_model_keeps_them(mask_te
     ("preset", "settings"),
     [("auto", {}), ("fast", {}), ("best", {"validation": 0.0}), ("best", {"companions": "shallow-user"})],
 )
+@pytest.mark.slow
 def test_every_preset_gives_one_model_that_saves_and_takes_new_users(preset, settings, tmp_path):
     split = tfrec.split(tfrec.read_interactions(events()))
     tfrec.GLocalK(preset=preset, n_hid=24, epoch_p=8, **settings).fit(split.train).save(tmp_path)

@@ -29,6 +29,7 @@ def unread(*arguments, cwd, merged):
         )
 
 
+@pytest.mark.slow
 def test_training_outlives_its_reader_and_recommend_ends_quietly(tmp_path):
     events().to_csv(tmp_path / "ratings.csv", index=False)
     flags = ["--data=ratings.csv", "--output_dir=run", "--export_dir=serving", *QUICK]
@@ -48,6 +49,7 @@ def test_commands_print_each_data_warning_once_and_plainly(run, monkeypatch, act
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the caches are found through HOME")
+@pytest.mark.slow
 def test_kernels_and_plots_work_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
     nowhere = str(tmp_path / "file" / "home")  # not even root can make a folder in a file
@@ -87,6 +89,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.slow
 def test_a_child_forked_after_a_fit_is_told_to_use_spawn(tmp_path):
     jobs = ("fit", "recommend", "predict", "export")
     answers = output_of(python("-c", FORKED, tmp_path, *jobs)).splitlines()

@@ -72,6 +72,7 @@ def test_a_second_fit_with_the_same_checkpoints_gives_its_own_weights(tmp_path):
         np.testing.assert_array_equal(model.fit(data, monitor).predict(data), model.fit(data).predict(data))
 
 
+@pytest.mark.slow
 def test_fits_in_a_loop_are_quiet(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("tensorflow"), "propagate", True)
     with caplog.at_level(logging.WARNING, "tensorflow"):

@@ -38,6 +38,7 @@ def two_nights(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_shop_answers_its_clients_requests(two_nights, cpp_loader):
     pages = client.PAGES | {"sold out": client.filtered("1000", in_stock=[], k=2)}
     requests = [
@@ -56,6 +57,7 @@ def test_the_shop_answers_its_clients_requests(two_nights, cpp_loader):
 
 
 @pytest.mark.parametrize("name", tfrec.MODELS)
+@pytest.mark.usefixtures("uncompiled")
 def test_reuse_takes_the_settings_and_choices_and_makes_no_trial(run, monkeypatch, name):
     frame = shop() if name == "easer" else events()
     frame[frame["timestamp"] < frame["timestamp"].quantile(0.9)].to_csv("monday.csv", index=False)
@@ -78,6 +80,7 @@ def test_reuse_takes_the_settings_and_choices_and_makes_no_trial(run, monkeypatc
     assert f"holds a run of {name}" in run(other, "--data=tuesday.csv", "--reuse=one")[2]
 
 
+@pytest.mark.slow
 def test_a_cut_or_stale_file_does_not_replace_the_live_version(run):
     def night(frame, name):
         frame.to_csv(f"{name}.csv", index=False)
@@ -103,6 +106,7 @@ def test_one_wrong_date_decides_nothing():
     assert not clean.shortfalls(wrong) and stale.shortfalls(clean)
 
 
+@pytest.mark.slow
 def test_two_exports_at_once_get_two_whole_versions(tmp_path, monkeypatch):
     model, rename = tfrec.EASER(lambda_b=30).fit(events()), os.rename
 
@@ -119,6 +123,7 @@ def test_two_exports_at_once_get_two_whole_versions(tmp_path, monkeypatch):
         assert "recommend_filtered" in tf.saved_model.load(str(version)).signatures
 
 
+@pytest.mark.slow
 def test_a_killed_export_leaves_nothing_that_the_server_would_load(tmp_path):
     code = (
         "import os, sys, tfrec; from tests.support import events; os.rename = lambda *_: os._exit(9)\n"

@@ -48,6 +48,7 @@ def test_a_task_that_would_train_alone_is_refused(monkeypatch, roles, task, mess
         from_environment.__wrapped__()
 
 
+@pytest.mark.slow
 def test_two_workers_get_the_one_process_loss_and_gradient(tmp_path):
     folders = two_folders(tmp_path)
     workers = start("-m", "tests.worker", "found.npz", folders=folders)
@@ -59,6 +60,7 @@ def test_two_workers_get_the_one_process_loss_and_gradient(tmp_path):
                 assert_close(found[name], value, 1e-4 if "epoch" in name else 1e-5, name)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_ends_the_run_and_it_resumes_with_only_the_chief_writing(tmp_path):
     folders, script, run = two_folders(tmp_path), ROOT / "run_autorec.py", tmp_path / "chief" / "run"
     flags = ["--hidden=8", "--max_iter=200", "--epoch_iter=1", "--output_dir=run", "--checkpoint_seconds=0"]

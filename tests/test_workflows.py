@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import tensorflow as tf
 
 import tfrec
 from tests.shop import shop
@@ -57,14 +56,6 @@ def with_other_test_events(frame, test, by):
     if by == "time":
         changes["user"] = frame["user"].str.replace("c1", "a1")
     return frame.assign(**{name: frame[name].mask(is_test, other) for name, other in changes.items()})
-
-
-@pytest.fixture
-def uncompiled():
-    """On so little data, compiling a step takes longer than training."""
-    tf.config.run_functions_eagerly(True)
-    yield
-    tf.config.run_functions_eagerly(False)
 
 
 @pytest.mark.parametrize("by", CHOICES)

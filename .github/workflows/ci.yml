@@ -28,6 +28,7 @@ jobs:
           python-version-file: .python-version
       - run: python -m pip install -e ".[test]"
       - run: python -m pytest
+      - run: python -m pytest -m slow
   serving:
     runs-on: ubuntu-latest
     defaults:
