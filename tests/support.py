@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tfrec.storage import under
 from tfrec.testing import assert_close as assert_close
@@ -21,6 +22,11 @@ QUICK = {
 
 
 events = sample_events
+
+
+def all_slow_but(quick, values):
+    """Parameters of which the default run takes one."""
+    return [pytest.param(value, marks=() if value == quick else pytest.mark.slow) for value in values]
 
 
 def quick_flags(name):

@@ -200,6 +200,7 @@ def test_the_sort_within_a_basket_is_not_learned():
 
 
 @pytest.mark.parametrize("preset", ["official", "auto"])
+@pytest.mark.slow
 def test_fits_of_one_form_share_a_graph_that_holds_no_variable(preset, parts):
     settings = QUICK["caser"] | {"preset": preset, "n_iter": 1}
     first = tfrec.Caser(**settings).fit(parts.train)

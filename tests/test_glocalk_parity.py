@@ -7,7 +7,7 @@ import pytest
 
 import tfrec
 from tests.autoencoders import Rig, ratings_of
-from tests.support import TESTS, assert_close, reference, settings_of
+from tests.support import TESTS, all_slow_but, assert_close, reference, settings_of
 from tfrec.evaluation.metrics import rating_errors
 from tfrec.layers import GlobalConv, LocalKernel
 from tfrec.storage import under
@@ -76,9 +76,7 @@ def test_trajectory(case, optimizer):
         assert_close(errors(rig.predictions(point), ratings_of(recorded["test"])), wanted["rmse_mae_ndcg"])
 
 
-@pytest.mark.parametrize(
-    "name", ["ml-100k", *(pytest.param(name, marks=pytest.mark.slow) for name in ("douban", "ml-1m"))]
-)
+@pytest.mark.parametrize("name", all_slow_but("ml-100k", ["ml-100k", "douban", "ml-1m"]))
 def test_real_data(real_data, name):
     recorded = json.loads((TESTS / "reference" / f"glocalk_{name}.json").read_text())
     split = tfrec.load_dataset(name, real_data)

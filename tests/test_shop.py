@@ -14,7 +14,7 @@ import tensorflow as tf
 import tfrec
 from examples.shop import client, make_export
 from tests.shop import shop
-from tests.support import ROOT, events, python, quick_flags
+from tests.support import ROOT, all_slow_but, events, python, quick_flags
 from tfrec.data.extent import Extent
 from tfrec.evaluation.validation import RankingValidation
 from tfrec.recipes.autoencoder import search
@@ -56,7 +56,7 @@ def test_the_shop_answers_its_clients_requests(two_nights, cpp_loader):
     assert answers["sold out"]["items"] == [["", ""]]
 
 
-@pytest.mark.parametrize("name", tfrec.MODELS)
+@pytest.mark.parametrize("name", all_slow_but("easer", tfrec.MODELS))
 @pytest.mark.usefixtures("uncompiled")
 def test_reuse_takes_the_settings_and_choices_and_makes_no_trial(run, monkeypatch, name):
     frame = shop() if name == "easer" else events()

@@ -10,7 +10,7 @@ import pytest
 
 import tfrec
 from tests.shop import shop
-from tests.support import QUICK, events
+from tests.support import QUICK, all_slow_but, events
 from tfrec.cli import report
 from tfrec.recipes.baselines import Biases, Popularity
 from tfrec.workflows import run as runs
@@ -58,7 +58,7 @@ def with_other_test_events(frame, test, by):
     return frame.assign(**{name: frame[name].mask(is_test, other) for name, other in changes.items()})
 
 
-@pytest.mark.parametrize("by", CHOICES)
+@pytest.mark.parametrize("by", all_slow_but("time", CHOICES))
 @pytest.mark.parametrize("name", CHOOSING)
 def test_test_data_changes_no_choice_and_no_weight(name, by, uncompiled):
     frame = shop(40).drop_duplicates(["user", "item"])
