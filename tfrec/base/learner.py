@@ -25,7 +25,8 @@ from tfrec.training.monitor import Curve, Monitor
 
 type Arrays = dict[str, np.ndarray]
 
-_COPIES_OF_SCORES, _TESTING_BYTES_AN_EVENT, _REPORT_BYTES = 6, 60, 1e8
+_COPIES_OF_SCORES, _TESTING_BYTES_AN_EVENT = 6, 60
+_LIBRARY_BYTES = 2.5e8  # for Numba, the report's pictures and the graphs, which are loaded later
 
 
 class Learner(abc.ABC):
@@ -85,7 +86,7 @@ class Learner(abc.ABC):
         if not fit:  # as for a baseline, which the run that it is part of has counted already
             return 0.0
         scores = _COPIES_OF_SCORES * 4 * n_items * users_a_batch(n_items)
-        return fit + scores + _TESTING_BYTES_AN_EVENT * len(data) + _REPORT_BYTES
+        return fit + scores + _TESTING_BYTES_AN_EVENT * len(data) + _LIBRARY_BYTES
 
     @full_precision()
     def fit(

@@ -23,6 +23,8 @@ from tfrec.scoring.scorer import Scorer
 from tfrec.storage import prefixed, under
 from tfrec.training.monitor import Monitor
 
+_COMPILER_BYTES = 4e8
+
 
 class Caser(Model):
     """Ranks the next items with Caser (Tang and Wang, WSDM 2018), from events in time order.
@@ -169,4 +171,4 @@ class Caser(Model):
         weights = config.d * rows * (config.n_trials(len(data)) if config.validation else 1)
         softmax = min(config.softmax_samples or n_items, n_items) if config.loss == "softmax" else 0
         step = min(config.batch_size, len(data)) * (softmax + config.L * (config.d + config.L * config.nh))
-        return 4 * (5 * weights + 6 * step) + 90 * len(data) + 3e8
+        return 4 * (5 * weights + 6 * step) + 90 * len(data) + _COMPILER_BYTES

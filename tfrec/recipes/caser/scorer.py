@@ -11,7 +11,7 @@ from tfrec.recipes.caser.successors import SuccessorTable
 from tfrec.recipes.caser.training import Network
 from tfrec.scoring.scorer import History, Scorer, take
 
-_USERS_A_STEP = 2**11
+_USERS_A_STEP = 2**9
 
 
 def _query(

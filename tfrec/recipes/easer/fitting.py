@@ -87,6 +87,7 @@ class Fitting:
         with monitor.bar("choosing on validation data", None, unit="solve") as bar:
             best = search.choose(self.recipe, names, part, self.config, bar.update)
         self.choices.update({name: getattr(best, name) for name in ("lambda_b", *names)})
+        memory.give_back()
 
     def _refuse_what_cannot_apply(self, data: Interactions) -> None:
         if self.config.season and not data.has_dates:
