@@ -141,7 +141,9 @@ def ceiling(
     position = ANY
     if group is not None and group != "":
         if groups.empty:
-            raise InputError("the model has no groups; give it a table of items and a group_column")
+            raise InputError(
+                "the model has no groups; give --items and --group_column, or in Python call with_titles"
+            )
         if (position := int(Ids(groups).locate([group])[0])) == len(groups):
             warn(f"no item is in the group {group!r}, so the lists are empty")
     parts = places(candidates, "candidates"), places(exclude, "exclude"), np.array([position], np.int32)

@@ -41,7 +41,7 @@ def _refuse_outside(table: Table, name: str, values: np.ndarray, scale: Scale) -
     if (is_outside := (values < scale.low) | (values > scale.high)).any():
         raise InputError(
             f"{table.cell(name, is_outside)}, which is outside --rating_scale={scale.low:g},{scale.high:g} "
-            f"({counted(is_outside.sum(), 'row')} in all). Correct it, or give "
+            f"({counted(is_outside.sum(), 'row')} in all). Correct it or the scale, or give "
             f"--unrated={values[is_outside][0]:g} if it means met but not rated."
         )
 
