@@ -6,30 +6,24 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.measuring import output_of, run_cases, timed
+from benchmarks.product import request_ms
 from tfrec.data.generated import generate
 
 
-def request_ms(exported: Path) -> dict[str, float]:
-    """The median time of one user's top 10: plain, and with 3 clicks, 500 candidates and 20 exclusions."""
-    import tensorflow as tf
-
-    loaded, ids = tf.saved_model.load(str(exported)), [str(item) for item in range(1, 524)]
-    filters = {"history": ids[:3], "ratings": [0.0] * 3, "candidates": ids[3:503], "exclude": ids[503:]}
-    extras: dict[str, dict] = {"serving_default": {}, "recommend_filtered": filters}
-    extras["recommend_filtered"] |= {"group": "", "include_seen": False}
-    seconds: dict[str, list[float]] = {name: [] for name in extras}
-    for user in range(1, 300):
-        for name, extra in extras.items():
-            row = {"user": str(user), "k": 10} | extra
-            inputs = {key: tf.constant([value]) for key, value in row.items()}
-            seconds[name].append(timed(partial(loaded.signatures[name], **inputs))[0])
-    return {f"{name} ms": 1e3 * median(times) for name, times in seconds.items()}
+def _served(exported: Path) -> dict[str, float]:
+    """One user's top 10: plain, and with 3 clicks, 500 candidates and 20 exclusions."""
+    ids, served = [str(number) for number in range(1, 524)], partial(request_ms, exported, k=10)
+    history = {"history": ids[:3], "ratings": [0.0] * 3, "include_seen": False}
+    filters = {"candidates": ids[3:503], "exclude": ids[503:], "group": ""}
+    return {
+        "plain ms": served("serving_default", ids[:300]),
+        "filtered ms": served("recommend_filtered", ids[:300], **history, **filters),
+    }
 
 
 def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]:
@@ -48,7 +42,7 @@ def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]
             "peak GB": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9,
             "search and fit s": found["train_seconds"],
             "refit s": found["refit_seconds"],
-            **request_ms(folder / "serving" / "1"),
+            **_served(folder / "serving" / "1"),
         }
 
 

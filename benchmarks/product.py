@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -24,25 +25,29 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def _served(folder: Path, model: Any) -> dict[str, float]:
+def request_ms(exported: Path, signature: str, ids: Sequence[str], **row: Any) -> float:
+    """The median time of a request about one of `ids`, users or items. `row` has the other inputs."""
+    return median(_request_seconds(exported, signature, [[one] for one in ids], row)) * 1e3
+
+
+def _request_seconds(exported: Path, signature: str, batches: list[list[str]], row: Any) -> Iterator[float]:
     import tensorflow as tf
 
-    loaded = tf.saved_model.load(str(folder))
+    loaded, subject = tf.saved_model.load(str(exported)), "item" if signature == "similar_items" else "user"
+    for ids in batches:
+        columns = {key: [value] * len(ids) for key, value in row.items()} | {subject: ids}
+        inputs = {key: tf.constant(column) for key, column in columns.items()}
+        yield timed(partial(loaded.signatures[signature], **inputs))[0]
+
+
+def _served(exported: Path, model: Any) -> dict[str, float]:
     users, items = list(model.seen.users.text), list(model.seen.items.text[:20])
-    ratings = {"ratings": [[4.0] * 20]} if model.predicts_ratings else {}
-
-    def seconds(signature: str, **inputs: Any) -> float:
-        request = {key: tf.constant(value) for key, value in inputs.items()}
-        return timed(lambda: loaded.signatures[signature](**request))[0]
-
+    ratings = {"ratings": [4.0] * 20} if model.predicts_ratings else {}
+    served = partial(request_ms, exported, k=10)
     return {
-        "one user ms": 1e3 * median(seconds("serving_default", user=[user], k=[10]) for user in users[:300]),
-        "one history ms": 1e3
-        * median(
-            seconds("recommend_from_history", user=[""], history=[items], k=[10], **ratings)
-            for _ in range(100)
-        ),
-        "all users s": median(seconds("serving_default", user=users, k=[10] * len(users)) for _ in range(3)),
+        "one user ms": served("serving_default", users[:300]),
+        "one history ms": served("recommend_from_history", [""] * 100, history=items, **ratings),
+        "all users s": median(_request_seconds(exported, "serving_default", [users] * 3, {"k": 10})),
     }
 
 

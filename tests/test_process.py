@@ -64,6 +64,18 @@ def test_kernels_and_plots_work_where_no_cache_can_be_written(tmp_path):
     assert python("-c", code, environment=environment).communicate(timeout=300) == ("[[9.]]\n", "")
 
 
+@pytest.mark.slow
+def test_a_list_needs_neither_numba_nor_plots(tmp_path):
+    tfrec.AutoRec(hidden=4, max_iter=2, validation=0).fit(events()).save(tmp_path)
+    code = (
+        "import sys; from tfrec.cli.main import main\n"
+        "main(['recommend', f'--model_dir={sys.argv[1]}', '--users=u1'])\n"
+        "print(*{'numba', 'matplotlib', 'scipy.signal'} & set(sys.modules)); import scipy.signal"
+    )
+    *rows, loaded = output_of(python("-c", code, tmp_path)).splitlines()
+    assert (len(rows), loaded) == (11, "")
+
+
 FORKED = """
 import multiprocessing, sys, tfrec
 from tests.support import events
