@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tests.support import assert_close
 from tfrec import layers
+from tfrec.layers.global_conv import global_conv
 
 SHAPES = {
     layers.KernelLayer: (5, 6),
@@ -55,3 +56,23 @@ def test_sparse_input_gives_the_dense_result_and_gradient(layer_class):
             total = tf.nn.l2_loss(layer(inputs)) + sum(layer.losses)
         found.append(np.append(total, tf.convert_to_tensor(tape.gradient(total, layer.weights[0]))))
     assert_close(found[:2], found[2:] * 2)
+
+
+@pytest.mark.parametrize(("shape", "size"), [((1, 1), 3), ((5, 2), 4), ((3, 7), 1), ((6, 9), 2), ((8, 8), 7)])
+def test_the_dense_convolution_is_conv2d_at_any_shape(shape, size):
+    rng = np.random.default_rng(size)
+    x, W = (tf.constant(rng.normal(size=one), tf.float32) for one in (shape, (size, size, 1, 1)))
+    any_shape = tf.function(global_conv).get_concrete_function(tf.TensorSpec([None, None]), W)
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch([x, W])
+        found = tf.sin(any_shape(x, W))
+        wanted = tf.sin(tf.nn.relu(tf.nn.conv2d(x[None, :, :, None], W, 1, "SAME"))[0, :, :, 0])
+    assert_close(found, wanted)
+    for source in (x, W):
+        assert_close(tape.gradient(found, source), tape.gradient(wanted, source))
+
+
+@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+def test_the_dense_convolution_runs_in_mixed_precision(policy):
+    found = layers.GlobalConv(dtype=policy)([tf.ones([2, 3]), tf.ones([3, 3, 1, 1])])
+    assert_close(tf.cast(found, tf.float32), [[4, 6, 4]] * 2)

@@ -12,8 +12,18 @@ from tfrec.sparse.matrix import SparseMatrix
 
 def global_conv(input: tf.Tensor, W: tf.Tensor) -> tf.Tensor:
     """ReLU of the cross-correlation of [items, users] with W [size, size, 1, 1], with SAME padding."""
-    image = tf.convert_to_tensor(input, W.dtype)[None, :, :, None]
-    return tf.nn.relu(tf.nn.conv2d(image, W, strides=1, padding="SAME"))[0, :, :, 0]
+    matrix, size = tf.convert_to_tensor(input, W.dtype), W.shape[1]
+    n_users, padded = tf.shape(matrix)[1], tf.pad(matrix, [[0, 0], [(size - 1) // 2, size // 2]])
+
+    # This is conv2d, which is six times slower with one channel: each column of W runs down the users'
+    # columns as if they were channels, and the results, moved sideways by one each, are summed.
+    def down_columns(offset: int) -> tf.Tensor:
+        columns = padded[None, :, None, offset : offset + n_users]
+        filters = tf.tile(W[:, offset : offset + 1], [1, 1, n_users, 1])
+        return tf.nn.depthwise_conv2d(columns, filters, [1] * 4, "SAME")
+
+    sums = tf.add_n([down_columns(offset) for offset in range(size)])
+    return tf.ensure_shape(tf.nn.relu(tf.squeeze(sums, [0, 2])), matrix.shape)
 
 
 @keras.saving.register_keras_serializable("tfrec")
