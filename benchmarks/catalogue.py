@@ -6,24 +6,25 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.measuring import output_of, run_cases, timed
-from benchmarks.product import request_ms
+from benchmarks.measuring import Server, output_of, run_cases, timed
 from tfrec.data.generated import generate
 
 
 def _served(exported: Path) -> dict[str, float]:
-    """One user's top 10: plain, and with 3 clicks, 500 candidates and 20 exclusions."""
-    ids, served = [str(number) for number in range(1, 524)], partial(request_ms, exported, k=10)
+    """One user's top 10, in turn: plain, and with 3 clicks, 500 candidates and 20 exclusions."""
+    server, ids = Server(exported), [str(number) for number in range(1, 524)]
     history = {"history": ids[:3], "ratings": [0.0] * 3, "include_seen": False}
     filters = {"candidates": ids[3:503], "exclude": ids[503:], "group": ""}
-    return {
-        "plain ms": served("serving_default", ids[:300]),
-        "filtered ms": served("recommend_filtered", ids[:300], **history, **filters),
-    }
+    plain, filtered = [], []
+    for user in ids[:300]:
+        plain.append(server.seconds("serving_default", [user]))
+        filtered.append(server.seconds("recommend_filtered", [user], **history, **filters))
+    return {"plain ms": 1e3 * median(plain), "filtered ms": 1e3 * median(filtered)}
 
 
 def whole_command(n_users: int, n_items: int, n_events: int) -> dict[str, float]:

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import tfrec
-from benchmarks.measuring import output_of, run_cases, timed
-from benchmarks.product import SETTINGS, SIZES, TFREC, request_ms
+from benchmarks.measuring import Server, output_of, run_cases, timed
+from benchmarks.product import SETTINGS, SIZES, TFREC
 from tfrec.data.generated import generate
 
 type Steps = dict[str, Callable[[], Any]]
@@ -61,16 +61,16 @@ def lists(size: str) -> dict[str, float]:
     }
     found = _seconds(steps)
     with tempfile.TemporaryDirectory() as folder:
-        served = partial(request_ms, model.export(folder), k=10)
+        server = Server(model.export(folder))
         row = {"history": items[:3], "ratings": [4.0] * 3, "include_seen": False}
         return found | {
-            "served filtered ms": served("recommend_filtered", users[:300], **row, **filters),
-            "served similar ms": served("similar_items", items[:300], group="1"),
+            "served filtered ms": server.median_ms("recommend_filtered", users[:300], **row, **filters),
+            "served similar ms": server.median_ms("similar_items", items[:300], group="1"),
         }
 
 
 def commands(size: str) -> dict[str, float]:
-    """EASE's run is the earlier one. The last two are medians of five, taken in turn."""
+    """The commands that start from a run of EASE. The last two are medians of five, taken in turn."""
     parts = tfrec.split(_frame(size), by="last")
     with tempfile.TemporaryDirectory() as name:
         train, test, run = (Path(name, part) for part in ("train.csv", "test.csv", "run"))

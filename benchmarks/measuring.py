@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
 from typing import Any
 
 from tfrec.cli.process import prepare_process
@@ -37,6 +39,28 @@ def output_of(*command: Any) -> str:
     return subprocess.run(
         [*map(str, command)], env=environment, capture_output=True, text=True, check=True
     ).stdout
+
+
+class Server:
+    """Times requests for ten items to an export, which is loaded once."""
+
+    def __init__(self, exported: Path) -> None:
+        import tensorflow as tf
+
+        self._loaded = tf.saved_model.load(str(exported))
+
+    def seconds(self, signature: str, ids: list[str], **row: Any) -> float:
+        """One request about all of `ids`, which are users or items. `row` has each one's other inputs."""
+        import tensorflow as tf
+
+        columns: dict[str, list] = {key: [value] * len(ids) for key, value in (row | {"k": 10}).items()}
+        columns["item" if signature == "similar_items" else "user"] = ids
+        inputs = {key: tf.constant(column) for key, column in columns.items()}
+        return timed(lambda: self._loaded.signatures[signature](**inputs))[0]
+
+    def median_ms(self, signature: str, ids: list[str], **row: Any) -> float:
+        """Over a request for each of `ids`."""
+        return 1e3 * median(self.seconds(signature, [one], **row) for one in ids)
 
 
 def show(name: str, figures: Mapping[str, Any]) -> None:

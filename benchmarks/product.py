@@ -3,14 +3,13 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import tfrec
-from benchmarks.measuring import output_of, run_cases, timed
+from benchmarks.measuring import Server, output_of, run_cases, timed
 from tfrec.config import flag_lines
 from tfrec.data.generated import generate
 
@@ -25,29 +24,13 @@ SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def request_ms(exported: Path, signature: str, ids: Sequence[str], **row: Any) -> float:
-    """The median time of a request about one of `ids`, users or items. `row` has the other inputs."""
-    return median(_request_seconds(exported, signature, [[one] for one in ids], row)) * 1e3
-
-
-def _request_seconds(exported: Path, signature: str, batches: list[list[str]], row: Any) -> Iterator[float]:
-    import tensorflow as tf
-
-    loaded, subject = tf.saved_model.load(str(exported)), "item" if signature == "similar_items" else "user"
-    for ids in batches:
-        columns = {key: [value] * len(ids) for key, value in row.items()} | {subject: ids}
-        inputs = {key: tf.constant(column) for key, column in columns.items()}
-        yield timed(partial(loaded.signatures[signature], **inputs))[0]
-
-
 def _served(exported: Path, model: Any) -> dict[str, float]:
-    users, items = list(model.seen.users.text), list(model.seen.items.text[:20])
-    ratings = {"ratings": [4.0] * 20} if model.predicts_ratings else {}
-    served = partial(request_ms, exported, k=10)
+    server, users, items = Server(exported), list(model.seen.users.text), list(model.seen.items.text[:20])
+    history: dict[str, Any] = {"history": items} | ({"ratings": [4.0] * 20} if model.predicts_ratings else {})
     return {
-        "one user ms": served("serving_default", users[:300]),
-        "one history ms": served("recommend_from_history", [""] * 100, history=items, **ratings),
-        "all users s": median(_request_seconds(exported, "serving_default", [users] * 3, {"k": 10})),
+        "one user ms": server.median_ms("serving_default", users[:300]),
+        "one history ms": server.median_ms("recommend_from_history", [""] * 100, **history),
+        "all users s": median(server.seconds("serving_default", users) for _ in range(3)),
     }
 
 
